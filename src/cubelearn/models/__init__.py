@@ -1,0 +1,1 @@
+"""Immutable values that predict and print."""
