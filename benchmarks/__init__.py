@@ -1,0 +1,1 @@
+"""cubelearn beside its peers. Run `python -m benchmarks --help`."""
