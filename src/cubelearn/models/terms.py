@@ -1,12 +1,13 @@
 """Arrays of terms. A term is a row of distinct variable numbers in ascending order, padded with -1."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from math import comb
 from typing import Any
 
 import numpy as np
 
-from cubelearn.arrays import Floats, Ints
+from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits.hashing import mix
 from cubelearn.errors import InputError
 
@@ -68,9 +69,15 @@ def merge_terms(terms: Ints, coefficients: Floats) -> tuple[Ints, Floats]:
     return distinct, np.bincount(places, coefficients, len(distinct)).astype(np.float64)
 
 
-def term_keys(terms: Ints, n: int) -> Any:
+@lru_cache(maxsize=8)
+def salts(n: int) -> Words:
+    """Give each variable a random word, and the padding, last, zero."""
+    return np.append(mix(np.arange(n)), np.uint64(0))
+
+
+def term_keys(terms: Ints, n: int) -> Words:
     """Hash each term to 64 bits, whatever its width and the order of its variables."""
-    return np.append(mix(np.arange(n)), np.uint64(0))[terms].sum(axis=1, dtype=np.uint64)
+    return salts(n)[terms].sum(axis=1, dtype=np.uint64)
 
 
 def terms_of_masks(masks: Ints, n: int) -> Ints:

@@ -1,0 +1,1 @@
+"""The default learner: a sparse spectrum from any distribution."""

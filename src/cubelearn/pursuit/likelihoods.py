@@ -1,0 +1,242 @@
+"""Likelihoods: what the solver needs to know about a target, row by row.
+
+Losses, scores and curvatures leave out the noise variance, by which the solver divides. For a number, η is on a
+standard scale, so that no tolerance depends on the target's units: `link` gives the way back.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import erfcx, expit, log_ndtr, logit
+
+from cubelearn.arrays import Floats
+from cubelearn.models import links
+
+_LEAST_CURVATURE = 1e-9
+
+
+@dataclass(frozen=True, kw_only=True)
+class Likelihood:
+    """A loss for each row, as a function of η.
+
+    Attributes:
+        noise: The variance that divides the loss.
+    """
+
+    noise: float = 1.0
+
+    noisy: ClassVar[bool] = True  # Whether the noise is to be fitted.
+    signal: ClassVar[float] = 1.0  # The variance of η to expect before any row is seen.
+
+    @property
+    def quadratic(self) -> bool:
+        """Whether one Newton step reaches the minimum."""
+        return False
+
+    def loss(self, y: Any, eta: Floats) -> Floats:
+        """Give the negative log-likelihood, up to a constant."""
+        raise NotImplementedError
+
+    def newton(self, y: Any, eta: Floats) -> tuple[Floats, Floats]:
+        """Give the loss's slope downhill, and a positive stand-in for its second derivative."""
+        raise NotImplementedError
+
+    def link(self) -> tuple[links.Link, float, float]:
+        """Give a link, an offset and a scale: the prediction is the link's mean of offset + scale · η."""
+        raise NotImplementedError
+
+    def start(self, mean: float) -> float:
+        """Give the constant η to start from, for a target with this mean."""
+        return 0.0
+
+    def misfit(self, y: Any, eta: Floats, weights: Floats) -> Floats:
+        """Give the sums that fit the noise and the link: first squared residuals, then the rows that they count for."""
+        return np.array([0.0, weights.sum()])
+
+    def refitted(self, misfit: Floats) -> Self:
+        """Move the link's own parameters to where the sums of `misfit` put them."""
+        return self
+
+    def stated_variance(self, y: Any, error: Floats) -> Floats:
+        """Put the target's stated standard errors on the scale of the noise."""
+        return np.zeros(len(error))
+
+    def mean(self, eta: Floats) -> Floats:
+        """Predict."""
+        link, offset, scale = self.link()
+        return link.mean(offset + scale * eta)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gaussian(Likelihood):
+    """A number, (y - centre) / scale, with Gaussian noise or, given `tails`, Student's t with so many degrees."""
+
+    centre: float = 0.0
+    scale: float = 1.0
+    tails: float | None = None
+
+    @property
+    def quadratic(self) -> bool:
+        return self.tails is None
+
+    def standard(self, y: Any) -> Floats:
+        """Put the target on the scale of the noise."""
+        return (y - self.centre) / self.scale
+
+    def curve(self, eta: Floats) -> tuple[Floats, Any]:
+        """Give the expected standard target, and its derivative."""
+        return eta, 1.0
+
+    def loss(self, y: Any, eta: Floats) -> Floats:
+        squares = (self.standard(y) - self.curve(eta)[0]) ** 2
+        if self.tails is None:
+            return 0.5 * squares
+        return 0.5 * (self.tails + 1) * self.noise * np.log1p(squares / (self.tails * self.noise))
+
+    def newton(self, y: Any, eta: Floats) -> tuple[Floats, Floats]:
+        expected, slope = self.curve(eta)
+        residual = self.standard(y) - expected
+        trust = self._trust(residual) * slope
+        return trust * residual, np.maximum(trust * slope, _LEAST_CURVATURE)
+
+    def link(self) -> tuple[links.Link, float, float]:
+        return links.Identity(), self.centre, self.scale
+
+    def misfit(self, y: Any, eta: Floats, weights: Floats) -> Floats:
+        residual = self.standard(y) - self.curve(eta)[0]
+        return np.array([(weights * self._trust(residual)) @ residual**2, weights.sum()])
+
+    def stated_variance(self, y: Any, error: Floats) -> Floats:
+        return (error / self.scale) ** 2
+
+    def _trust(self, residual: Floats) -> Floats:
+        if self.tails is None:
+            return np.ones(len(residual))
+        return (self.tails + 1) / (self.tails + residual**2 / self.noise)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogNormal(Gaussian):
+    """A positive number whose logarithm is Gaussian. The centre and scale are those of the logarithm."""
+
+    def standard(self, y: Any) -> Floats:
+        return (np.log(y) - self.centre) / self.scale
+
+    def link(self) -> tuple[links.Link, float, float]:
+        return links.Log(), self.centre, self.scale
+
+    def stated_variance(self, y: Any, error: Floats) -> Floats:
+        return (error / (y * self.scale)) ** 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Saturating(Gaussian):
+    """A sigmoid of η between two plateaus, plus noise. The plateaus are fitted too, and stay within `bounds`."""
+
+    low: float
+    high: float
+    bounds: tuple[float, float]
+
+    signal: ClassVar[float] = 2.0
+
+    @property
+    def quadratic(self) -> bool:
+        return False
+
+    def curve(self, eta: Floats) -> tuple[Floats, Any]:
+        height = expit(eta)
+        return self.low + (self.high - self.low) * height, (self.high - self.low) * height * (1 - height)
+
+    def link(self) -> tuple[links.Link, float, float]:
+        return links.Sigmoid(self.centre + self.scale * self.low, self.centre + self.scale * self.high), 0.0, 1.0
+
+    def start(self, mean: float) -> float:
+        return float(logit(np.clip((self.standard(mean) - self.low) / (self.high - self.low), 0.02, 0.98)))
+
+    def misfit(self, y: Any, eta: Floats, weights: Floats) -> Floats:
+        height, target = expit(eta), self.standard(y)
+        sides = np.array([1 - height, height])
+        weighted = sides * (weights * self._trust(target - self.curve(eta)[0]))
+        return np.concatenate([super().misfit(y, eta, weights), (weighted @ sides.T).ravel(), weighted @ target])
+
+    def refitted(self, misfit: Floats) -> Self:
+        # Least squares for the two plateaus, with one imaginary row on each where it stands now.
+        plateaus = np.linalg.solve(misfit[2:6].reshape(2, 2) + np.eye(2), misfit[6:] + (self.low, self.high))
+        low, high = np.clip(plateaus, *self.bounds).tolist()
+        return replace(self, low=low, high=high) if low < high else self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tobit(Gaussian):
+    """A Gaussian number of which an assay reports only the floor or ceiling once it is past them."""
+
+    floor: float | None
+    ceiling: float | None
+
+    signal: ClassVar[float] = 2.0
+
+    @property
+    def quadratic(self) -> bool:
+        return False
+
+    def loss(self, y: Any, eta: Floats) -> Floats:
+        loss = 0.5 * (self.standard(y) - eta) ** 2
+        rows, _, depth = self._censored(y, eta)
+        loss[rows] = -self.noise * log_ndtr(depth)
+        return loss
+
+    def newton(self, y: Any, eta: Floats) -> tuple[Floats, Floats]:
+        score, curvature = self.standard(y) - eta, np.ones(len(eta))
+        rows, side, depth = self._censored(y, eta)
+        hazard = np.sqrt(2 / np.pi) / erfcx(-depth / np.sqrt(2))
+        score[rows] = side * hazard * np.sqrt(self.noise)
+        curvature[rows] = np.clip(hazard * (hazard + depth), _LEAST_CURVATURE, 1)
+        return score, curvature
+
+    def link(self) -> tuple[links.Link, float, float]:
+        return links.Censored(self.floor, self.ceiling, float(self.scale * self.noise**0.5)), self.centre, self.scale
+
+    def misfit(self, y: Any, eta: Floats, weights: Floats) -> Floats:
+        # A squared score has the curvature as its mean, so a row far past the floor counts for nothing.
+        score, curvature = self.newton(y, eta)
+        return np.array([weights @ score**2, weights @ curvature])
+
+    def _censored(self, y: Any, eta: Floats) -> tuple[Any, Floats, Floats]:
+        """Give the censored rows, which end each is at, and how many standard deviations η lies beyond that."""
+        side = 1.0 * (self.ceiling is not None and y >= self.ceiling) - (self.floor is not None and y <= self.floor)
+        rows = np.flatnonzero(side)
+        return rows, side[rows], side[rows] * (eta[rows] - self.standard(y[rows])) / np.sqrt(self.noise)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bernoulli(Likelihood):
+    """Whether a row's class code is `positive`, with η as the log-odds."""
+
+    positive: int = 1
+
+    noisy: ClassVar[bool] = False
+    signal: ClassVar[float] = 6.0
+
+    def loss(self, y: Any, eta: Floats) -> Floats:
+        return np.log1p(np.exp(-np.abs(eta))) + np.maximum(eta, 0) - (y == self.positive) * eta
+
+    def newton(self, y: Any, eta: Floats) -> tuple[Floats, Floats]:
+        chance = expit(eta)
+        return (y == self.positive) - chance, np.maximum(chance * (1 - chance), _LEAST_CURVATURE)
+
+    def link(self) -> tuple[links.Link, float, float]:
+        return links.Logit(), 0.0, 1.0
+
+    def start(self, mean: float) -> float:
+        return float(logit(np.clip(mean, 1e-6, 1 - 1e-6)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearBernoulli(Gaussian):
+    """A label of 0 or 1 whose probability is the sum itself, fitted by least squares."""
+
+    margin: float = 0.01
+
+    def link(self) -> tuple[links.Link, float, float]:
+        return links.Probability(self.margin), self.centre, self.scale
