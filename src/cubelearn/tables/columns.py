@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from cubelearn.arrays import Bools
+from cubelearn.tables.limits import MAX_LEVELS
 
 Kind: TypeAlias = Literal["flag", "number", "date", "time", "binary", "ordinal", "category", "mutation"]
 
@@ -64,7 +65,7 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         else:
             sound = (
                 not (self.thresholds or self.values)
-                and len(set(self.levels)) == len(self.levels) > 0
+                and 0 < len(set(self.levels)) == len(self.levels) <= MAX_LEVELS
                 and (self.kind != "binary" or len(self.levels) == 2)
             )
         if not (sound and 0 <= self.fill < self.size and self.width > 0):
@@ -146,6 +147,28 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         if self.kind == "time":
             return clock
         return moment.date().isoformat() + (f" {clock}" if number % 86400 else "")
+
+
+class Expansion(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A column of text that stands for many sites.
+
+    Attributes:
+        template: For sequences, the commonest letter at each site. Sites that never vary have no `Column`.
+        separator: For mutation lists, what the training rows put between two mutations.
+    """
+
+    name: str
+    kind: Literal["sequence", "mutations"]
+    template: str = ""
+    separator: str = ":"
+
+    def holds(self, site: Column) -> bool:
+        """Say whether a column could be one of this one's sites."""
+        if site.source is None:
+            return False
+        if self.kind == "mutations":
+            return site.kind == "mutation" and not site.missing
+        return site.kind in ("binary", "category") and 1 <= site.position <= len(self.template)
 
 
 def number_text(number: float) -> str:

@@ -1,0 +1,243 @@
+"""What every estimator shares: one path from a user's table to bits, and from a model's output back."""
+
+import logging
+import os
+import warnings
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+
+from cubelearn.arrays import Bools, Floats
+from cubelearn.bits import BitMatrix, Block, Sample
+from cubelearn.bits.threads import thread_map
+from cubelearn.errors import InputError
+from cubelearn.tables import Encoding, Target
+from cubelearn.tables.choice import CONSTANT, EMPTY
+from cubelearn.tables.ingest import Survey, survey
+from cubelearn.tables.inputs import as_table, batches
+from cubelearn.tables.outcomes import Task
+
+logger = logging.getLogger(__name__)
+
+
+class TableReader(BaseEstimator):
+    """Anything that is fitted to a table's columns, and later finds them again."""
+
+    @property
+    def _encoding(self) -> Encoding:
+        raise NotImplementedError
+
+    def _fitted(self, attribute: str) -> Any:
+        try:
+            return self.__dict__[attribute]
+        except KeyError:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.") from None
+
+    def _record_inputs(self) -> None:
+        encoding = self._encoding
+        self.n_features_in_ = len(encoding.inputs)
+        self.__dict__.pop("feature_names_in_", None)
+        if encoding.named:
+            self.feature_names_in_ = np.array(encoding.inputs, dtype=object)
+
+    def _warn_of_left_out(self) -> None:
+        for name, reason in self._encoding.left_out.items():
+            if reason not in (CONSTANT, EMPTY):
+                logger.warning("Column %r is left out (%s). To use it, see `keep` in the manual.", name, reason)
+
+    def _bits(self, X: Any) -> BitMatrix:
+        return self._encoding.transform(X, type(self).__name__)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+class TableEstimator(TableReader):
+    """A learner on tables. A subclass gives its parameters, `_thresholds` and `_learn`.
+
+    Attributes:
+        model_: The fitted model, an immutable value that prints itself.
+        scores_: Scores on held-out rows, if the command line or `holdout.fit_scored` fitted it, and else None.
+    """
+
+    _task: ClassVar[Task]
+    n_jobs: int | None
+
+    @property
+    def _thresholds(self) -> int:
+        """The most thresholds for one numeric column."""
+        return 16
+
+    def _learn(self, sample: Sample[Block], encoding: Encoding, target: Target) -> Any:
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        errors: Any = None,
+        categorical: Collection[str] = (),
+        keep: Collection[str] = (),
+    ) -> Self:
+        """Learn a model. `y`, `sample_weight`, `groups` and `errors` are each a vector or a column's name.
+
+        Args:
+            X: An array, a pandas, Polars or Arrow table, a sparse matrix, a `BitMatrix` or a stream of batches.
+            y: The target.
+            sample_weight: How many times each row counts.
+            groups: Rows of one group stay on one side of every validation split.
+            errors: The standard error of each target, NaN where it is unknown.
+            categorical: Columns whose values are levels, whatever they look like.
+            keep: Columns to use even if they look like identifiers or free text.
+        """
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        options: dict[str, Any] = {"groups": groups, "errors": errors, "categorical": categorical, "keep": keep}
+        found = survey(X, _one_dimensional(y), sample_weight, n_jobs=self.n_jobs, **options)
+        self._adopt(self._model_of(*self._prepare(found)))
+        self._warn_of_left_out()
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to a JSON file, whole or not at all. `cubelearn.load` reads it."""
+        from cubelearn.estimators.loading import save
+
+        save(self, path)
+
+    def _prepare(self, found: Survey) -> tuple[Sample[Block], Encoding, Target]:
+        target, encoding = found.target(self._task), found.encoding(self._thresholds)
+        if not encoding.columns:
+            reasons = ", ".join(f"{name!r} ({reason})" for name, reason in list(encoding.left_out.items())[:5])
+            rows = found.summary.rows
+            raise InputError(f"No column is left to learn from, in {rows:,} sample{'s' * (rows > 1)}: {reasons}.")
+        return found.sample(encoding, target, self.n_jobs), encoding, target
+
+    def _model_of(self, sample: Sample[Block], encoding: Encoding, target: Target) -> Any:
+        return self._learn(sample, encoding, target)
+
+    def _adopt(self, model: Any, scores: Any = None, reading: Any = None) -> None:
+        """Become the estimator of a model, just learned or loaded."""
+        self.model_, self.scores_, self.reading_ = model, scores, reading
+        self._record_inputs()
+
+    @property
+    def _encoding(self) -> Encoding:
+        return self._fitted("model_").encoding
+
+    def _outputs(self, X: Any) -> Floats:
+        """The model's output for every row, a batch at a time."""
+        model = self._fitted("model_")
+        packer, owner = model.encoding.packer, type(self).__name__
+        bits = packer.quick(X)
+        if bits is not None:
+            return model.predict(bits)
+        parts = list(
+            thread_map(lambda batch: model.predict(packer.pack(batch, owner)), batches(as_table(X)), self.n_jobs)
+        )
+        return np.concatenate(parts) if parts else model.predict(BitMatrix.zeros(0, packer.width))
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if "model_" not in self.__dict__:
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": f"{self!r}\n{self.model_}", "text/html": self._repr_html_()}
+
+    @property
+    def _repr_html_(self) -> Any:
+        if "model_" not in self.__dict__:
+            return super()._repr_html_
+        return self._model_html
+
+    def _model_html(self) -> str:
+        from cubelearn.report.notebook import model_html
+
+        return model_html(self.model_)
+
+
+class TableRegressor(RegressorMixin, TableEstimator):
+    """An estimator of a number."""
+
+    _task = "regression"
+
+    def predict(self, X: Any) -> Floats:
+        """Predict each row's target."""
+        return self._outputs(X)
+
+
+class TableClassifier(ClassifierMixin, TableEstimator):
+    """An estimator of a class and its probability.
+
+    Attributes:
+        classes_: The labels, in the order of `predict_proba`'s columns.
+    """
+
+    _task = "classification"
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Give each row's probability of each class."""
+        return self._outputs(X)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Give each row's likeliest class."""
+        codes = self._outputs(X).argmax(axis=1)
+        return self.classes_[codes]
+
+    def _adopt(self, model: Any, scores: Any = None, reading: Any = None) -> None:
+        super()._adopt(model, scores, reading)
+        self.classes_ = np.array(model.target.classes)
+
+    def _model_of(self, sample: Sample[Block], encoding: Encoding, target: Target) -> Any:
+        class_weight = getattr(self, "class_weight", None)
+        if class_weight is not None:
+            factors = _class_factors(class_weight, sample, target)
+            if not factors.all():
+                sample = sample.where(_counts, factors)
+            sample = sample.map(_reweighted, factors)
+        return self._learn(sample, encoding, target)
+
+
+def class_totals(block: Block, classes: int) -> Floats:
+    """The weight of each class."""
+    return np.bincount(block.y, block.weight, classes).astype(np.float64)
+
+
+def _class_factors(class_weight: Any, sample: Sample[Block], target: Target) -> Floats:
+    classes = target.classes or ()
+    totals = sample.sum(class_totals, len(classes))
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, totals.sum())
+    if not isinstance(class_weight, dict):
+        raise InputError(f"class_weight is {class_weight!r}: give None, 'balanced' or a dict from class to weight.")
+    strangers = [label for label in class_weight if label not in classes]
+    if strangers and not all(label in class_weight for label in classes):
+        raise InputError(f"class_weight names {strangers[0]!r}, but the classes are {list(classes)}.")
+    factors = np.array([class_weight.get(label, 1.0) for label in classes], np.float64)
+    if not (np.isfinite(factors).all() and (factors >= 0).all() and factors @ totals > 0):
+        raise InputError("Every class_weight must be a number, 0 or more, and some class must have weight.")
+    return factors
+
+
+def _counts(block: Block, factors: Floats) -> Bools:
+    return factors[block.y] > 0
+
+
+def _reweighted(block: Block, factors: Floats) -> Block:
+    return replace(block, weight=block.weights * factors[block.y])
+
+
+def _one_dimensional(y: Any) -> Any:
+    shape = getattr(y, "shape", None) or (() if isinstance(y, str) else np.asarray(y, dtype=object).shape)
+    if len(shape) != 2 or shape[1] != 1:
+        return y
+    message = "A column-vector y was passed when a 1d array was expected. Please change the shape of y to (n_samples,)."
+    warnings.warn(message, DataConversionWarning, stacklevel=3)
+    return y.iloc[:, 0] if hasattr(y, "iloc") else np.asarray(y)[:, 0]

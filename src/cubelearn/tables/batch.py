@@ -1,0 +1,247 @@
+"""A run of a table's rows, behind one interface for arrays, sparse matrices, packed bits and frames."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from cubelearn.arrays import Bools, Words
+from cubelearn.bits import BitMatrix, pack, unpack
+from cubelearn.bits.packing import all_rows
+from cubelearn.errors import InputError
+from cubelearn.tables.values import BadValue, Numbers, Values, read_values
+
+
+def row_number(row: int) -> str:
+    """Name a row of a table in memory, as its user would index it."""
+    return f"row {row}"
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a batch says about its columns, and where its rows lie.
+
+    Attributes:
+        names: None for an array. A frame's integer labels are x0, x1 and so on.
+        named: Whether the names are the user's own text.
+        first: The number, for `place`, of the batch's first row.
+    """
+
+    names: tuple[str, ...] | None = None
+    named: bool = False
+    first: int = 0
+    place: Callable[[int], str] = field(default=row_number, compare=False)
+
+    @contextmanager
+    def blaming(self, what: str) -> Iterator[None]:
+        """Turn a `BadValue` into an error that says where it is."""
+        try:
+            yield
+        except BadValue as error:
+            where = "" if error.row is None else f", {self.place(self.first + error.row)}"
+            raise InputError(f"{what}{where}: {error}") from None
+
+
+class Batch(ABC):
+    """Rows by columns."""
+
+    header: Header
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
+
+    @property
+    @abstractmethod
+    def nbytes(self) -> int:
+        """Roughly the memory that the batch holds on to."""
+
+    @abstractmethod
+    def _values(self, index: int) -> Values: ...
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns' names, made up where there are none."""
+        return self.header.names or tuple(f"x{index}" for index in range(self.shape[1]))
+
+    def name(self, index: int) -> str:
+        """One column's name."""
+        return self.header.names[index] if self.header.names else f"x{index}"
+
+    def blaming(self, index: int) -> Any:
+        """A context in which a `BadValue` is put down to this column."""
+        return self.header.blaming(f"Column {self.name(index)!r}")
+
+    def values(self, index: int) -> Values:
+        """Read a column."""
+        with self.blaming(index):
+            return self._values(index)
+
+    def take(self, indexes: Sequence[int]) -> "Batch":
+        """Keep some columns."""
+        header = replace(self.header, names=tuple(map(self.name, indexes)))
+        return ColumnBatch([self._raw(index) for index in indexes], self.shape[0], header)
+
+    @cached_property
+    def flags(self) -> tuple[BitMatrix, Bools]:
+        """Pack the columns that hold only 0 and 1, and say which those are. The other columns stay zero."""
+        return self._flags()
+
+    def _flags(self) -> tuple[BitMatrix, Bools]:
+        bits, packed = BitMatrix.zeros(*self.shape), np.zeros(self.shape[1], bool)
+        for index in range(self.shape[1]):
+            packed[index] = _pack_flags(self._raw(index), bits.words[index])
+        return bits, packed
+
+    def _raw(self, index: int) -> Any:
+        values = self._values(index)
+        assert isinstance(values, Numbers)
+        return values.values
+
+    def compact(self) -> "Batch":
+        """The same values, as bits if they all are."""
+        bits, packed = self.flags
+        return BitBatch(bits, self.header) if packed.all() else self
+
+
+@dataclass(eq=False)
+class ArrayBatch(Batch):
+    """A two-dimensional NumPy array."""
+
+    array: NDArray[Any]
+    header: Header
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.array.shape[0], self.array.shape[1]
+
+    @property
+    def nbytes(self) -> int:
+        return self.array.nbytes
+
+    def _raw(self, index: int) -> Any:
+        return self.array[:, index]
+
+    def _values(self, index: int) -> Values:
+        return read_values(self._raw(index))
+
+    def _flags(self) -> tuple[BitMatrix, Bools]:
+        if self.array.dtype.kind in "biuf" and _only_flags(self.array[:4]):
+            with suppress(InputError):
+                return BitMatrix.from_rows(self.array), np.ones(self.shape[1], bool)
+        return super()._flags()
+
+
+@dataclass(eq=False)
+class BitBatch(Batch):
+    """Bits that are packed already."""
+
+    bits: BitMatrix
+    header: Header
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.bits.shape
+
+    @property
+    def nbytes(self) -> int:
+        return self.bits.words.nbytes
+
+    def _values(self, index: int) -> Values:
+        return Numbers(unpack(self.bits.words[index], self.bits.rows).view(np.uint8))
+
+    def _flags(self) -> tuple[BitMatrix, Bools]:
+        return self.bits, np.ones(self.shape[1], bool)
+
+
+@dataclass(eq=False)
+class SparseBatch(Batch):
+    """A SciPy matrix in CSC form, with no repeated or explicit zero entries. One column at a time is made dense."""
+
+    matrix: Any
+    header: Header
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
+    @property
+    def nbytes(self) -> int:
+        return self.matrix.data.nbytes + self.matrix.indices.nbytes
+
+    def _values(self, index: int) -> Values:
+        entries = slice(*self.matrix.indptr[index : index + 2])
+        column = np.zeros(self.shape[0], self.matrix.dtype)
+        column[self.matrix.indices[entries]] = self.matrix.data[entries]
+        return read_values(column)
+
+    def _flags(self) -> tuple[BitMatrix, Bools]:
+        cells = self.matrix.tocoo()
+        packed = np.ones(self.shape[1], bool)
+        packed[cells.col[cells.data != 1]] = False
+        bits, kept = BitMatrix.zeros(*self.shape), packed[cells.col]
+        set_bits(bits.words, cells.col[kept], cells.row[kept])
+        return bits, packed
+
+
+@dataclass(eq=False)
+class ColumnBatch(Batch):
+    """Columns of their own types: Arrow arrays, pandas Series or NumPy vectors."""
+
+    columns: Sequence[Any]
+    rows: int
+    header: Header
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, len(self.columns)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(column.nbytes for column in self.columns)
+
+    def _raw(self, index: int) -> Any:
+        return self.columns[index]
+
+    def _values(self, index: int) -> Values:
+        return read_values(self.columns[index])
+
+
+def set_bits(words: Words, columns: Any, rows: Any) -> None:
+    """Set the bit of each (column, row) pair."""
+    np.bitwise_or.at(words, (columns, rows >> 6), np.uint64(1) << (rows & 63).astype(np.uint64))
+
+
+def _only_flags(array: NDArray[Any]) -> bool:
+    return np.count_nonzero(array == 1) + np.count_nonzero(array == 0) == array.size
+
+
+def _pack_flags(column: Any, words: Words) -> bool:
+    """Pack a column into `words` if it holds only 0 and 1, and say whether it did."""
+    if isinstance(column, pa.ChunkedArray | pa.Array):
+        kind = column.type
+        if column.null_count or not (kind == pa.bool_() or pa.types.is_integer(kind) or pa.types.is_floating(kind)):
+            return False
+        if isinstance(column, pa.ChunkedArray):
+            column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        if kind == pa.bool_() and column.offset % 8 == 0 and len(column):  # Arrow packs booleans as we do.
+            size = -(-len(column) // 8)
+            words.view(np.uint8)[:size] = np.frombuffer(column.buffers()[1], np.uint8, size, column.offset // 8)
+            words[-1] &= all_rows((len(column) - 1) % 64 + 1)[0]
+            return True
+        column = column.to_numpy(zero_copy_only=False)
+    if not isinstance(column, np.ndarray) or column.dtype.kind not in "biuf" or not _only_flags(column[:64]):
+        return False
+    column = np.ascontiguousarray(column)
+    ones = column == 1
+    if np.count_nonzero(ones) != np.count_nonzero(column != 0):
+        return False
+    words[:] = pack(ones)
+    return True

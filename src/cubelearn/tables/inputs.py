@@ -1,0 +1,176 @@
+"""Whatever a user passes as X, cut into batches."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from cubelearn.bits import BitMatrix
+from cubelearn.bits.sample import BLOCK_ROWS
+from cubelearn.errors import InputError
+from cubelearn.tables.batch import ArrayBatch, Batch, BitBatch, ColumnBatch, Header, SparseBatch
+from cubelearn.tables.limits import MAX_COLUMNS
+from cubelearn.tables.source import Part, Source
+
+# Small Arrow batches are joined up to this size, since each costs a few Python calls per column.
+_JOINED_BYTES = 32 << 20
+
+
+def as_table(X: Any) -> Any:
+    """Give X as one of the few things that `batches` reads, without copying its values where that can be helped."""
+    if isinstance(X, BitMatrix | Source | Part | pa.Table | pa.RecordBatchReader):
+        return X
+    if isinstance(X, pa.RecordBatch):
+        return pa.Table.from_batches([X])
+    if hasattr(X, "iloc") and hasattr(X, "to_numpy") and X.ndim == 2:
+        return X
+    if hasattr(X, "tocsr") and X.ndim == 2:
+        return X if X.format == "csr" or X.shape[0] <= BLOCK_ROWS else X.tocsr()
+    if hasattr(X, "collect_schema") and hasattr(X, "columns") and not hasattr(X, "__len__"):
+        raise InputError("X is a lazy frame: collect it first, or pass its Arrow batch reader.")
+    if isinstance(X, dict):
+        from pandas import DataFrame
+
+        return DataFrame(X)
+    if hasattr(X, "columns"):
+        import narwhals
+
+        frame = narwhals.from_native(X, eager_only=True, pass_through=True)
+        if frame is not X:
+            return frame.to_arrow()
+    return _as_array(X)
+
+
+def rereadable(table: Any) -> Any:
+    """Copy an Arrow batch reader, which runs only once, into a temporary file that has no name."""
+    if not isinstance(table, pa.RecordBatchReader):
+        return table
+    return _Spool(table)
+
+
+def row_count(table: Any) -> int | None:
+    """The number of rows, or None for a stream."""
+    return None if isinstance(table, Source | Part | pa.RecordBatchReader) else table.shape[0]
+
+
+def batches(table: Any) -> Iterator[Batch]:
+    """Cut a result of `as_table` into batches of at most one block. A table in memory gives at least one."""
+    if isinstance(table, Source):
+        for part in table.parts():
+            yield from batches(part)
+    elif isinstance(table, Part):
+        yield from _stream(table.batches(), Header(place=table.place))
+    elif isinstance(table, pa.RecordBatchReader):
+        yield from _stream(table, Header())
+    else:
+        yield from _slices(table, Header())
+
+
+def _as_array(X: Any) -> NDArray[Any]:
+    if np.ma.isMaskedArray(X):
+        return _as_array(np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind in "biuf" else None, X.data))
+    try:
+        array = np.asarray(X)
+        if array.dtype.kind in "US" and not isinstance(X, np.ndarray):  # NumPy has turned the numbers into text.
+            array = np.asarray(X, dtype=object)
+    except ValueError:
+        raise InputError("The rows of X differ in length: every row needs one value for each column.") from None
+    if array.ndim != 2:
+        raise InputError(
+            f"X must be a table of rows by columns, but this {type(X).__name__} has shape {array.shape}. "
+            "Reshape your data with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row."
+        )
+    return array
+
+
+def _stream(pieces: Iterable[Any], header: Header) -> Iterator[Batch]:
+    for table in _joined(pieces):
+        yield from _slices(table, header)
+        header = replace(header, first=header.first + table.shape[0])
+
+
+def _joined(pieces: Iterable[Any]) -> Iterator[Any]:
+    waiting: list[Any] = []
+    rows = size = 0
+    for piece in pieces:
+        arrow = isinstance(piece, pa.RecordBatch)
+        if waiting and not (arrow and rows < BLOCK_ROWS and size < _JOINED_BYTES and piece.schema == waiting[0].schema):
+            yield pa.Table.from_batches(waiting)
+            waiting, rows, size = [], 0, 0
+        if arrow:
+            waiting.append(piece)
+            rows, size = rows + piece.num_rows, size + piece.get_total_buffer_size()
+        else:
+            yield as_table(piece)
+    if waiting:
+        yield pa.Table.from_batches(waiting)
+
+
+def _slices(table: Any, header: Header) -> Iterator[Batch]:
+    rows, columns = table.shape
+    if columns > MAX_COLUMNS:
+        raise InputError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    arrow, pandas = isinstance(table, pa.Table), hasattr(table, "iloc")
+    if arrow or pandas:
+        header = _with_names(header, table.column_names if arrow else table.columns.tolist())
+    packed = table.chunks(BLOCK_ROWS) if isinstance(table, BitMatrix) else []
+    for start in range(0, max(rows, 1), BLOCK_ROWS):
+        here, run = replace(header, first=header.first + start), slice(start, start + BLOCK_ROWS)
+        if packed:
+            yield BitBatch(packed[start // BLOCK_ROWS], here)
+        elif arrow:
+            piece = table.slice(start, BLOCK_ROWS)
+            yield ColumnBatch(piece.columns, min(BLOCK_ROWS, rows - start), here)
+        elif pandas:
+            yield _from_pandas(table if rows <= BLOCK_ROWS else table.iloc[run], here)
+        elif isinstance(table, np.ndarray):
+            yield ArrayBatch(table[run], here)
+        else:
+            matrix = (table if rows <= BLOCK_ROWS else table[run]).tocsc(copy=True)
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
+            yield SparseBatch(matrix, here)
+
+
+def _from_pandas(frame: Any, header: Header) -> Batch:
+    kinds = set(frame.dtypes.tolist())
+    if len(kinds) == 1 and _is_plain(*kinds):
+        return ArrayBatch(frame.to_numpy(), header)
+    columns = [column.to_numpy() if _is_plain(column.dtype) else column for _, column in frame.items()]
+    return ColumnBatch(columns, len(frame), header)
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _with_names(header: Header, labels: Sequence[Any]) -> Header:
+    named = not all(isinstance(label, Integral) for label in labels)
+    names = tuple(map(str, labels)) if named else tuple(f"x{label}" for label in labels)
+    if len(set(names)) < len(names):
+        raise InputError(f"Two columns are named {Counter(names).most_common(1)[0][0]!r}: rename one of them.")
+    return replace(header, names=names, named=named)
+
+
+class _Spool(Part):
+    def __init__(self, reader: Any) -> None:
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115  It goes when this object does.
+        with pa.ipc.new_stream(self.file, reader.schema) as writer:
+            for batch in reader:
+                writer.write_batch(batch)
+
+    def __del__(self) -> None:
+        self.file.close()
+
+    def batches(self) -> Iterator[Any]:
+        self.file.seek(0)
+        yield from pa.ipc.open_stream(self.file)
+
+    def place(self, row: int) -> str:
+        return Header().place(row)
