@@ -1,0 +1,59 @@
+"""How well a model predicted rows that it was not fitted on."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+_COMPANIONS = {"R²": "typical error", "log loss": "accuracy"}
+
+
+class Scores(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A model's score beside a baseline's, on the same unseen rows. Rows count by their weights.
+
+    Attributes:
+        metric: R² for regression, where higher is better, and log loss for classification, where lower is.
+        companion: A plainer figure: the mean absolute error, or the share of rows classed rightly.
+        baseline_name: What the baseline is, such as "main effects only".
+        rows: The number of rows scored.
+        method: Where those rows came from, in words.
+        observed: A sample of the rows' targets. For two classes, 1 marks the last class. For more, 1 marks a row
+            whose likeliest class was right.
+        predicted: For the same rows, the prediction, or the probability given to what `observed` marks.
+        calibration: For classification, over all scored rows, each tenth of the range of `predicted` that has any:
+            their weight, their mean `predicted` and their mean `observed`.
+    """
+
+    metric: Literal["R²", "log loss"]
+    score: float
+    baseline: float
+    companion: float
+    baseline_companion: float
+    baseline_name: str
+    rows: int
+    method: str
+    observed: tuple[int | float, ...] = ()
+    predicted: tuple[int | float, ...] = ()
+    calibration: tuple[tuple[float, float, float], ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.observed) != len(self.predicted):
+            raise ValueError("each observed value needs one prediction")
+
+    @property
+    def companion_name(self) -> str:
+        """What `companion` measures."""
+        return _COMPANIONS[self.metric]
+
+    def __str__(self) -> str:
+        width = len(self.baseline_name) + 2
+        return (
+            f"Scored on {self.rows:,} unseen rows ({self.method}):\n"
+            f"  {'this model':{width}}{self._figures(self.score, self.companion)}\n"
+            f"  {self.baseline_name:{width}}{self._figures(self.baseline, self.baseline_companion)}"
+        )
+
+    def _figures(self, score: float, companion: float) -> str:
+        if self.metric == "log loss":
+            return f"log loss {score:.3f}   accuracy {companion:.1%}"
+        error = f"{companion:,.0f}" if 1000 <= companion < 1e12 else f"{companion:.3g}"
+        return f"R² {score:z.3f}   typical error {error}"
