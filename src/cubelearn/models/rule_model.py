@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import ArrayLike
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import BitMatrix
@@ -150,7 +151,9 @@ class RuleModel(Struct, frozen=True, dict=True, kw_only=True, eq=False, omit_def
         return [cube for part in parts for cube in part], np.repeat(self.values[:, output], list(map(len, parts)))
 
 
-def both_classes(probabilities: Iterable[float]) -> Floats:
+def both_classes(probabilities: ArrayLike) -> Floats:
     """Spell out each probability of class 1 as the probabilities of both classes."""
-    ones = np.array(list(probabilities), np.float64)
-    return np.column_stack([1 - ones, ones])
+    ones = np.asarray(probabilities, np.float64)
+    both = np.empty((len(ones), 2))
+    both[:, 0], both[:, 1] = 1 - ones, ones
+    return both

@@ -7,16 +7,35 @@ import numpy as np
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import BitMatrix
+from cubelearn.errors import InputError
 from cubelearn.models.conjunctions import Conjunction, Written, conjunction_of
 from cubelearn.models.expansion import Subcubes
+from cubelearn.models.links import Identity, Link, Logit, Probability, Softmax
 from cubelearn.models.rule_model import BINARY, RuleModel, both_classes
 from cubelearn.tables import Encoding
 
 
 class RuleSum(RuleModel, frozen=True, kw_only=True, tag="rule_sum"):
-    """Every rule that holds adds its weight. `values` holds the weights, and last the constant."""
+    """Every rule that holds adds its weight, and the link turns the sum into the prediction.
+
+    Attributes:
+        values: The rules' weights and last the constant: one for each class if there are more than two, or else one.
+        errors: The standard error of each weight, with the rules taken as given. A model written by hand has none.
+        shares: Each rule's covariance with the whole sum on the training rows, over that sum's variance.
+    """
 
     rules: tuple[Conjunction, ...]
+    link: Link
+    errors: Floats | None = None
+    shares: Floats | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        links = (Identity,) if not self.target.classes else (Softmax,) if self.outputs > 1 else (Logit, Probability)
+        if not isinstance(self.link, links):
+            raise InputError("The rule sum's link does not suit its target.")
+        if any(part is not None and part.shape != self.values.shape for part in (self.errors, self.shares)):
+            raise InputError("The rule sum needs one standard error and one share for each weight.")
 
     @classmethod
     def of(cls, n: int, rules: Iterable[tuple[Written, float]], constant: float = 0.0) -> Self:
@@ -26,6 +45,7 @@ class RuleSum(RuleModel, frozen=True, kw_only=True, tag="rule_sum"):
             encoding=Encoding.of_bits(n),
             target=BINARY,
             rules=tuple(conjunction_of(rule) for rule, _ in listed),
+            link=Probability(),
             values=np.array([*(weight for _, weight in listed), constant], np.float64)[:, None],
         )
 
@@ -43,7 +63,11 @@ class RuleSum(RuleModel, frozen=True, kw_only=True, tag="rule_sum"):
         return len(classes) if len(classes) > 2 else 1
 
     def predict(self, bits: BitMatrix) -> Floats:
-        return both_classes(np.clip(self.firing(bits).dot(self.values[:, 0]), 0, 1))
+        firing = self.firing(bits)
+        if self.outputs > 1:
+            return self.link.mean(np.array([firing.dot(weights) for weights in self.values.T]).T)
+        means = self.link.mean(firing.dot(self.values[:, 0]))
+        return both_classes(means) if self.target.classes else means
 
     def subcubes(self, output: int = -1) -> Subcubes:
         cubes, weights = self._cubes(output)

@@ -30,7 +30,7 @@ class Tree(RuleModel, frozen=True, kw_only=True, tag="tree"):
             encoding=Encoding.of_bits(n),
             target=BINARY,
             nodes=tuple(node if isinstance(node, Literal) else None for node in nodes),
-            values=both_classes(node for node in nodes if not isinstance(node, Literal)),
+            values=both_classes([node for node in nodes if not isinstance(node, Literal)]),
         )
 
     @cached_property

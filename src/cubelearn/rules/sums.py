@@ -1,0 +1,79 @@
+"""Learning a rule sum: search for the rules, then weigh them on all the rows."""
+
+from functools import partial
+
+import numpy as np
+
+from cubelearn.arrays import Floats
+from cubelearn.bits import Block, Sample
+from cubelearn.bits.products import gram
+from cubelearn.bits.threads import serial_blas
+from cubelearn.bits.weighted import weighted_gram
+from cubelearn.models.conjunctions import Matcher
+from cubelearn.models.rule_model import Support
+from cubelearn.models.rule_sum import RuleSum
+from cubelearn.pursuit.likelihoods import Likelihood
+from cubelearn.rules.selection import Limits, select
+from cubelearn.rules.sum_search import SumSearch, toward_constant
+from cubelearn.rules.tallies import Tally, overall, shrunk, tally_for
+from cubelearn.rules.weights import covariances, curvatures, fit_weights, loss_and_score, prior
+from cubelearn.tables import Encoding, Target
+
+MOST_CONDITIONS = 100
+_TOLERANCE = 1e-3
+
+
+def learn_sum(sample: Sample[Block], encoding: Encoding, target: Target, limits: Limits) -> RuleSum:
+    """Learn the rules, their weights and the link. The rules come in the order of their shares."""
+    tally = tally_for(sample, target)
+    found = select(sample, encoding, tally, SumSearch, MOST_CONDITIONS, limits)
+    design, likelihood = sample.map(_design, Matcher.of(found.rules)), found.likelihood
+    totals, overlaps = design.sum(_coverage, tally)
+    with serial_blas():
+        curvature = overlaps[None] if likelihood.quadratic else design.sum(curvatures, likelihood, found.weights)
+        evaluate = partial(design.sum, loss_and_score, likelihood)
+        fitted = fit_weights(evaluate, found.weights, curvature, likelihood.noise, _TOLERANCE)
+        noise = _noise(likelihood, fitted.loss, overlaps)
+        variances = covariances(curvature / noise, prior(fitted.weights)[1]).diagonal(axis1=1, axis2=2)
+    weights = toward_constant(fitted.weights, curvature[:, 0], found.shrink)
+    shares = _shares(weights, overlaps)
+    link, offset, scale = likelihood.link()
+    weights = scale * weights
+    weights[:, 0] += offset
+    order = [*(1 + np.argsort(-shares[:, 1:].sum(axis=0).astype(np.float32), kind="stable")).tolist(), 0]
+    return RuleSum(
+        encoding=encoding,
+        target=target,
+        rules=tuple(found.rules[place] for place in order[:-1]),
+        link=link,
+        values=weights.T[order],
+        errors=scale * np.sqrt(variances.T[order]),
+        shares=shares.T[order],
+        support=_support(tally, totals[order]),
+    )
+
+
+def _design(block: Block, matcher: Matcher) -> Block:
+    return Block(matcher.holds(block.bits), block.y, block.weight)
+
+
+def _coverage(design: Block, tally: Tally) -> tuple[Floats, Floats]:
+    """Tally each rule's rows, and weigh the rows that each pair of rules shares."""
+    overlaps = gram(design.bits) if design.weight is None else weighted_gram(design.bits, design.weight)
+    return tally.totals(design.bits, design), overlaps.astype(np.float64)
+
+
+def _noise(likelihood: Likelihood, loss: float, overlaps: Floats) -> float:
+    return 2 * loss / max(overlaps[0, 0] - len(overlaps), 1) + 1e-12 if likelihood.noisy else 1.0
+
+
+def _shares(weights: Floats, overlaps: Floats) -> Floats:
+    """Give each rule's covariance with the whole sum, over the variance of that sum, for each output."""
+    means = overlaps[0] / overlaps[0, 0]
+    parts = weights * (weights @ (overlaps / overlaps[0, 0] - np.outer(means, means)))
+    return parts / np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
+
+
+def _support(tally: Tally, totals: Floats) -> Support:
+    """Describe the rows that each rule fires for. The last fires for all."""
+    return tally.support(totals, shrunk(tally, totals, overall(tally, totals[-1]), 1e-3), 1e-3)

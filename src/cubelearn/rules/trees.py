@@ -1,0 +1,213 @@
+"""Learning a tree: grow one greedily and one with lookahead, prune each optimally, and shrink leaves to parents."""
+
+import heapq
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from cubelearn.arrays import Floats, Ints, Words
+from cubelearn.bits import BitMatrix, Block, Sample
+from cubelearn.models.conjunctions import Literal, Matcher
+from cubelearn.models.tree import Tree, paths_of
+from cubelearn.rules.gains import class_gains
+from cubelearn.rules.lookahead import Lookahead
+from cubelearn.rules.pool import Rows, Rule
+from cubelearn.rules.selection import Limits, select
+from cubelearn.rules.tallies import STRENGTHS, Counts, Tally, overall, shrunk, tally_for, tally_matches
+from cubelearn.tables import Encoding, Target
+
+MOST_CONDITIONS = 255
+STRENGTH = 4.0
+DEEPEST = 40
+LEAST = 1.0
+
+
+def learn_tree(sample: Sample[Block], encoding: Encoding, target: Target, limits: Limits) -> Tree:
+    """Search for the splits, then take the leaves' values from all the rows."""
+    tally = tally_for(sample, target)
+    nodes, strength = select(sample, encoding, tally, TreeSearch, MOST_CONDITIONS, limits)
+    paths = paths_of(nodes)
+    totals = sample.sum(tally_matches, Matcher.of(paths), tally, False)
+    values = _shrunk_down(tally, [len(path) for path in paths], totals, np.array([strength]))[:, 0]
+    leaves = [node is None for node in nodes]
+    support = tally.support(totals[leaves], values[leaves], strength)
+    return Tree(encoding=encoding, target=target, nodes=nodes, values=support.means, support=support)
+
+
+def _shrunk_down(tally: Tally, depths: list[int], totals: Floats, strengths: Floats) -> Floats:
+    """Shrink each node, in preorder, toward its shrunk parent. The result is (nodes, strengths, outputs)."""
+    line = [np.tile(overall(tally, totals[0]), (len(strengths), 1))]
+    values = line.copy()
+    for depth, total in zip(depths[1:], totals[1:], strict=True):
+        line[depth:] = [shrunk(tally, total, line[depth - 1], strengths)]
+        values.append(line[depth])
+    return np.array(values)
+
+
+class _Node:
+    """Some rows, and what splitting them would gain. Both trees share the nodes on which they agree."""
+
+    def __init__(self, rows: Rows, path: Rule, mask: Words, table: Floats, total: Floats, fertile: bool) -> None:
+        self.rows, self.path, self.mask, self.table, self.total = rows, path, mask, table, total
+        self.fertile = fertile  # Whether the parent's split was more than chance.
+        self.splits: dict[int, tuple[_Node, _Node]] = {}
+        self.gains = np.zeros(len(table) - 1)
+        if isinstance(rows.tally, Counts):
+            class_gains(table, STRENGTH / total.sum() * total, self.gains)
+        else:
+            (weight, sum_), (weights, sums) = table[-1], table[:-1].T
+            share = weights / weight
+            self.gains[:] = (0.5 * (sums - share * sum_) ** 2 / (weights * (1 - share) + 0.5)).astype(np.float32)
+        # What one unit of log loss is worth here: for a number, the variance of these rows.
+        self.unit = 1.0 if isinstance(rows.tally, Counts) else float(rows.tally.variances(total)[0])
+
+    @cached_property
+    def greedy(self) -> tuple[float, int]:
+        """The best split by itself, after its gain."""
+        test = int(self.gains.argmax())
+        return self.gains[test], test
+
+    @cached_property
+    def farsighted(self) -> tuple[float, int]:
+        """The best split given what can follow it, after the gain that it promises."""
+        gain, test = self.greedy
+        if not self.fertile:
+            return gain, test
+        ahead = Lookahead(self.rows, self.mask, self.table, self.total)
+        effects = ahead.effects()
+        if len(effects) > 1:
+            scores = ahead.root_scores(effects).astype(np.float32)
+            if scores.max() > scores[test] + 2:
+                test = int(scores.argmax())
+        if (not len(effects) or not self.path) and (pair := ahead.hidden_pair()):
+            first, second, extra = pair
+            if extra * self.unit > 2 * gain:
+                return extra * self.unit / 3, max(first, second, key=self.gains.__getitem__)
+        return gain, test
+
+    def split(self, test: int, promise: float) -> tuple["_Node", "_Node"]:
+        """Give the rows that pass a test and those that fail it. The larger side's table comes by subtraction."""
+        if test not in self.splits:
+            rows, passing = self.rows, self.mask & self.rows.tests.words[test]
+            masks = np.array([passing, self.mask ^ passing])
+            totals = rows.tally.totals(BitMatrix(masks, rows.block.rows), rows.block)
+            small = int(rows.tally.rows(totals).argmin())
+            (table,) = rows.bundles.sums(masks[small : small + 1], rows.values)
+            tables = (self.table - table, table) if small else (table, self.table - table)
+            fertile = promise > self.unit * np.log(5 * len(self.gains))
+            yes, no = (
+                _Node(rows, (*self.path, 2 * test + 1 - side), masks[side], tables[side], totals[side], fertile)
+                for side in range(2)
+            )
+            self.splits[test] = yes, no
+        return self.splits[test]
+
+
+@dataclass
+class _Growth:
+    """One tree, grown at the leaf that promises most."""
+
+    root: _Node
+    farsighted: bool
+    tests: dict[Rule, int] = field(default_factory=dict)
+    waiting: list[tuple[float, Rule, int, _Node]] = field(default_factory=list)
+
+    def offer(self, node: _Node) -> None:
+        """Queue a leaf, unless no split of it could matter."""
+        if len(node.gains) and len(node.path) < DEEPEST:
+            promise, test = node.farsighted if self.farsighted else node.greedy
+            if promise > LEAST * node.unit + 1e-9:
+                heapq.heappush(self.waiting, (-np.float32(promise), node.path, test, node))
+
+    def grow(self, splits: int, deadline: float) -> None:
+        """Split leaves until there are so many splits."""
+        while self.waiting and len(self.tests) < splits and time.time() < deadline:
+            promise, path, test, node = heapq.heappop(self.waiting)
+            self.tests[path] = test
+            for child in node.split(test, -promise):
+                self.offer(child)
+
+    def preorder(self, node: _Node) -> Iterator[_Node]:
+        """Walk a subtree."""
+        stack = [node]
+        while stack:
+            yield (node := stack.pop())
+            if node.path in self.tests:
+                stack += node.splits[self.tests[node.path]][::-1]
+
+    def pruned(self, size: int, leaf_losses: Floats) -> tuple[Floats, dict[Rule, Ints]]:
+        """Find, for each number of splits, the subtree that gains most on the training rows.
+
+        `leaf_losses` has a row for each node in preorder, and comes back summed over each such subtree's leaves. With
+        it comes, for each node and number of splits there, how many of them go to its passing side (-1 for a leaf).
+        """
+        below: list[tuple[Floats, Floats]] = []
+        choices = {}
+        for node, own in zip(list(self.preorder(self.root))[::-1], leaf_losses[::-1], strict=True):
+            if node.path not in self.tests:
+                below.append((np.zeros(1), own[None]))
+                continue
+            (yes_gains, yes_losses), (no_gains, no_losses) = below.pop(), below.pop()
+            others = np.arange(min(size, len(yes_gains) + len(no_gains) - 1))[:, None] - np.arange(len(yes_gains))
+            gains = np.where((others >= 0) & (others < len(no_gains)), yes_gains + no_gains.take(others, mode="clip"), -np.inf)
+            yes = gains.argmax(axis=1)
+            choices[node.path] = yes
+            gain = node.gains[self.tests[node.path]]
+            losses = yes_losses[yes] + no_losses[np.arange(len(yes)) - yes]
+            below.append((np.append(0, gain + gains.max(axis=1)), np.vstack([own, losses])))
+        losses = below[0][1]
+        return losses[np.minimum(np.arange(size + 1), len(losses) - 1)], choices
+
+
+class TreeSearch:
+    """A greedy tree and a farsighted one. The variants are each of them with each strength of shrinkage."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        everything = rows.masks([()])
+        table, total = rows.bundles.sums(everything.words, rows.values)[0], rows.tally.totals(everything, rows.block)[0]
+        root = _Node(rows, (), everything.words[0], table, total, True)
+        self.trees = [_Growth(root, False), _Growth(root, True)]
+        for tree in self.trees:
+            tree.offer(root)
+
+    def grow(self, size: int, deadline: float) -> int:
+        """Grow well past `size`, which leaves pruning a choice. The trees take turns, in case time runs out."""
+        for splits in range(min(len(tree.tests) for tree in self.trees), size and size + size // 3 + 4):
+            for tree in self.trees:
+                tree.grow(splits + 1, deadline)
+            if not any(tree.waiting for tree in self.trees):
+                break
+        return max(len(tree.tests) for tree in self.trees)
+
+    def losses(self, held: Rows, size: int) -> Floats:
+        """Give the loss on other rows for each size up to `size`, and each variant."""
+        losses: list[Floats] = []
+        for tree in self.trees:
+            if losses and tree.tests == self.trees[0].tests:
+                losses.append(losses[0])
+                continue
+            nodes = list(tree.preorder(tree.root))
+            seen = np.array([node.total for node in nodes])
+            values = _shrunk_down(held.tally, [len(node.path) for node in nodes], seen, STRENGTHS)
+            unseen = held.tally.totals(held.masks([node.path for node in nodes]), held.block)
+            losses.append(tree.pruned(size, held.tally.loss(unseen[:, None], values))[0])
+        return np.hstack(losses)
+
+    def structure(self, size: int, variant: int) -> tuple[tuple[Literal | None, ...], float]:
+        """Give the nodes in preorder, and the strength of shrinkage."""
+        tree = self.trees[variant // len(STRENGTHS)]
+        choices = tree.pruned(size, np.zeros((2 * len(tree.tests) + 1, 0)))[1]
+        nodes: list[Literal | None] = []
+        stack = [(tree.root, min(size, len(tree.tests)))]
+        while stack:
+            node, splits = stack.pop()
+            nodes.append(self.rows.pool.literal(2 * tree.tests[node.path] + 1) if splits else None)
+            if splits:
+                passing = int(choices[node.path][splits - 1])
+                yes, no = node.splits[tree.tests[node.path]]
+                stack += [(no, splits - 1 - passing), (yes, passing)]
+        return tuple(nodes), float(STRENGTHS[variant % len(STRENGTHS)])
