@@ -1,0 +1,30 @@
+"""What a fitted model expects of a file."""
+
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from cubelearn.errors import InputError
+from cubelearn.tables.files import Reading, Request
+from cubelearn.tables.files.request import Expected
+
+
+def for_model(request: Request, estimator: Any, with_target: bool = False) -> Request:
+    """Ask for the model's columns, as the kinds and with the spellings that it was fitted on."""
+    encoding, target = estimator.model_.encoding, estimator.model_.target
+    try:
+        reading = msgspec.convert(msgspec.to_builtins(estimator.reading_ or {}), Reading)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The model file is damaged: {error}. Restore it, or fit the model again.") from None
+    levels = {column.name: column.levels for column in encoding.columns if column.source is None}
+    expected = {name: Expected(kind, levels.get(name, ())) for name, kind in encoding.input_kinds.items()}
+    expected |= {sites.name: Expected("text", like=sites.template) for sites in encoding.expansions}
+    if not encoding.named:
+        expected = {name: expected.get(name, Expected("text")) for name in encoding.inputs}
+        reading = Reading(positions=(*encoding.inputs, target.name))
+    if with_target:
+        classes = target.classes or (0.0,)
+        text = isinstance(classes[0], str)
+        expected[target.name] = Expected("text", classes) if text else Expected("flag" if target.classes else "number")
+    return replace(request, target=target.name, expected=expected, reading=reading)

@@ -1,0 +1,71 @@
+"""The `cubelearn` command."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+import cubelearn
+from cubelearn.cli.terminal import note, say
+from cubelearn.errors import InputError
+
+_COMMANDS = ("fit", "predict", "score", "show", "suggest", "solve", "threshold")
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for _name in _COMMANDS:
+    if find_spec(f"cubelearn.cli.{_name}"):
+        app.command(_name)(getattr(import_module(f"cubelearn.cli.{_name}"), _name))
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        say(f"cubelearn {cubelearn.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version and exit.")] = False,
+) -> None:
+    """Learn which columns of a table, and which combinations of them, drive an outcome.
+
+    Start with: cubelearn fit table.csv --target COLUMN --out model.json
+    """
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status: 2 for bad input, after one message."""
+    try:
+        app(arguments, prog_name="cubelearn")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except InputError as error:
+        note(f"Error: {error}")
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes | os.PathLike) else ""
+        note(f"Error: {place}{os.strerror(error.errno) if error.errno else error}.")
+    except MemoryError:
+        note("Error: there is not enough memory. Use fewer columns (--features, --ignore) or fewer threads (--jobs).")
+    return 2
+
+
+def main() -> None:
+    """The console script."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwind, so that drafts are removed.
+    status = run()
+    try:
+        sys.stdout.flush()
+    except OSError:  # Already reported. Keep Python from trying, and complaining, again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

@@ -1,0 +1,80 @@
+"""A fitted model, as the commands print it and write it."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cubelearn.atomic import replacing
+from cubelearn.cli.terminal import note
+
+if TYPE_CHECKING:
+    from cubelearn.models.scores import Scores
+    from cubelearn.tables.files import FileTable
+
+
+def note_reading(table: "FileTable") -> None:
+    """Say what was read."""
+    note(
+        "\n".join(
+            [f"Read {table.rows:,} row{'s' * (table.rows != 1)} from {table.label} ({table.form}).", *table.notes]
+        )
+    )
+
+
+def account(estimator: Any, limit: int | None, **view: Any) -> str:
+    """The task, the scores and the model, for a person."""
+    from cubelearn.tables.files.words import listed
+
+    target = estimator.model_.target
+    if target.classes is None:
+        task = f"Task: regression. The target {target.name} is a number."
+    else:
+        classes = listed([str(label) for label in target.classes])
+        task = f"Task: classification. The target {target.name} has {len(target.classes)} classes: {classes}."
+    scores = estimator.scores_ or "There is no held-out score: the table was too small, or the model is from Python."
+    return f"{task}\n\n{scores}\n\n{estimator.model_.summary(limit, **view)}"
+
+
+def description(estimator: Any, limit: int | None, **view: Any) -> dict[str, Any]:
+    """The same, for a program."""
+    from cubelearn.tables.notes import Notes
+
+    encoding, target = estimator.model_.encoding, estimator.model_.target
+    found = {
+        "task": "regression" if target.classes is None else "classification",
+        "target": target.name,
+        "classes": target.classes,
+        "estimator": type(estimator).__name__,
+        **figures(estimator.scores_),
+        "columns": Notes(0, 0, encoding, target).kinds,
+        "left_out": encoding.left_out,
+    }
+    for table in ("rules", "terms"):
+        if hasattr(estimator, table):
+            return found | {table: getattr(estimator, table)(**view).iloc[:limit].to_dict("records")}
+    return found
+
+
+def figures(scores: "Scores | None") -> dict[str, Any]:
+    """Scores, for a program."""
+    if scores is None:
+        return {"score": None}
+    regression = scores.metric == "R²"
+    return {
+        "metric": "r2" if regression else "log_loss",
+        "score": scores.score,
+        "baseline": scores.baseline,
+        "mean_absolute_error" if regression else "accuracy": scores.companion,
+        "scored_rows": scores.rows,
+    }
+
+
+def write_outputs(estimator: Any, out: Path | None, report: Path | None) -> None:
+    """Write the model and its report. Neither takes an earlier file's place until both are whole."""
+    with ExitStack() as drafts:
+        if out is not None:
+            estimator.save(drafts.enter_context(replacing(out)))
+        if report is not None:
+            from cubelearn.report.page import write_report
+
+            write_report(estimator.model_, estimator.scores_, drafts.enter_context(replacing(report)))

@@ -1,0 +1,45 @@
+"""`cubelearn score`."""
+
+from dataclasses import replace
+
+from cubelearn.cli import options, results
+from cubelearn.cli.terminal import note, say, say_json, working
+from cubelearn.errors import InputError
+
+
+def score(
+    model: options.ModelFile,
+    files: options.Files,
+    json: options.Json = False,
+    weight_column: options.WeightColumn = None,
+    sheet: options.Sheet = None,
+    encoding: options.EncodingName = None,
+    decimal: options.Decimal = None,
+    dates: options.Dates = None,
+    missing: options.Missing = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Score a saved model on a table that has its target."""
+    with working("Scoring"):
+        from cubelearn.cli.expectations import for_model
+        from cubelearn.estimators import holdout
+        from cubelearn.estimators.loading import load
+        from cubelearn.tables.files import open_table
+        from cubelearn.tables.files.request import Expected
+
+        estimator = load(model).set_params(n_jobs=jobs)
+        request = for_model(options.file_request(sheet, encoding, decimal, dates, missing), estimator, with_target=True)
+        if weight_column in request.expected:
+            raise InputError(f"The model uses {weight_column!r}, so it cannot be the --weight-column too.")
+        if weight_column is not None:
+            request = replace(request, expected={**request.expected, weight_column: Expected("number")})
+        with open_table(files, request, n_jobs=jobs) as table:
+            results.note_reading(table)
+            scores = holdout.score(estimator, table, sample_weight=weight_column)
+    if scores.rows < table.rows:
+        note(f"Left out {table.rows - scores.rows:,} of them, with no target or no weight.")
+    if json:
+        task = "regression" if estimator.model_.target.classes is None else "classification"
+        say_json({"rows": scores.rows, "task": task} | results.figures(scores))
+    else:
+        say(str(scores))

@@ -1,0 +1,136 @@
+"""Cut a text file into chunks of whole rows, which threads or workers parse independently."""
+
+import io
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from cubelearn.errors import InputError
+from cubelearn.tables.files import limits
+from cubelearn.tables.files.decoding import Text
+from cubelearn.tables.files.dialect import DELIMITERS, Dialect, find_dialect
+from cubelearn.tables.files.layout import Layout, find_layout
+from cubelearn.tables.files.parsing import Chunk
+from cubelearn.tables.files.pieces import File
+from cubelearn.tables.files.request import Request
+from cubelearn.tables.files.spool import FileRange, Spool
+
+CHUNK_BYTES = 8 * limits.MEGABYTE
+_TAIL_BYTES = 1 << 16  # The last chunk is at least this long, so that it holds all that stands below the table.
+_HEAD_BYTES = 1 << 18
+
+
+def open_text(text: Text, path: Path | None, request: Request, spool: Spool, dialect: Dialect | None = None) -> File:
+    """Find the table in a text, and its chunks. Only what cannot be read again from `path` goes to the spool."""
+    window = _Window(text)
+    lines = window.head()
+    dialect = dialect or find_dialect(lines, request.sought, text.label)
+    layout = find_layout(lines, dialect, request.sought, text.label)
+    window.drop(len("".join(lines[: layout.start]).encode()))
+    chunks = list(_chunks(window, layout, path, spool, keep_empty=bool(request.expected)))
+    several = len(layout.names) > 1
+    form = [DELIMITERS.get(dialect.delimiter, repr(dialect.delimiter)) if several else "one column"]
+    form += [] if text.encoding in (None, "utf-8") else [str(text.encoding)]
+    form += [] if layout.header else ["no header"]
+    written = layout.header or [""] * len(layout.names)
+    return File(
+        text.label,
+        layout.names,
+        chunks,
+        ", ".join(form),
+        headed=bool(layout.header),
+        delimiter=dialect.delimiter if several else "",
+        unnamed=frozenset(name for name, cell in zip(layout.names, written, strict=True) if not cell),
+        notes=layout.notes,
+    )
+
+
+class _Window:
+    """The text from some position on, read as far as has been asked."""
+
+    def __init__(self, text: Text) -> None:
+        self.text, self.blocks = text, iter(text)
+        self.data, self.position, self.line = bytearray(), 0, 1
+
+    def fill(self, size: int) -> bool:
+        """Read until there are `size` bytes, and say whether there are."""
+        while len(self.data) < size and (block := next(self.blocks, None)) is not None:
+            self.data += block
+        return len(self.data) >= size
+
+    def drop(self, size: int) -> int:
+        """Move on, and count the line ends passed."""
+        codes = np.frombuffer(self.data, np.uint8, size)
+        feeds = codes == 10
+        ends = int(np.count_nonzero(feeds))
+        if self.data.find(b"\r", 0, size) >= 0:
+            ends += int(np.count_nonzero((codes[:-1] == 13) > feeds[1:])) + int(codes[-1] == 13)
+        del codes
+        del self.data[:size]
+        self.position += size
+        self.line += ends
+        return ends
+
+    def head(self) -> list[str]:
+        """Enough whole lines to find the header in."""
+        more = self.fill(4 * limits.MEGABYTE)
+        if more and self.data.count(b"\n") + self.data.count(b"\r") < 20:
+            more = self.fill(3 * limits.LINE_BYTES)
+        size = self.line_end(len(self.data)) if more else len(self.data)
+        lines: list[str] = []
+        total = 0
+        for line in islice(io.TextIOWrapper(io.BytesIO(self.data[:size]), "utf-8", newline=""), limits.HEADER_LINE):
+            if len(line) > limits.LINE_BYTES:
+                raise self.long_line(len(lines))
+            lines.append(line)
+            total += len(line)
+            if total > _HEAD_BYTES and len(lines) >= 12:
+                break
+        if not lines:
+            raise InputError(f"{self.text.label} is empty.")
+        return lines
+
+    def line_end(self, size: int) -> int:
+        """The end of the last whole line within `size` bytes."""
+        end = self.data.rfind(b"\n", 0, size) + 1 or self.data.rfind(b"\r", 0, size - 1) + 1
+        if not end:
+            raise self.long_line(0)
+        return end
+
+    def row_end(self, size: int, quote: bytes) -> int:
+        """The same, but outside quotes. A stray quote upsets the count, so the search back is a short one."""
+        last = end = self.line_end(size)
+        if self.data.find(quote, 0, end) < 0:
+            return end
+        inside = np.count_nonzero(np.frombuffer(self.data, np.uint8, end) == quote[0]) % 2
+        newline = self.data[end - 1 : end]
+        while inside and end > max(0, last - 4 * limits.CELL_LENGTH):
+            before = self.data.rfind(newline, 0, end - 1) + 1
+            inside, end = (inside + self.data.count(quote, before, end)) % 2, before
+        return last if inside or not end else end
+
+    def long_line(self, ahead: int) -> InputError:
+        return InputError(
+            f"{self.text.label}, line {self.line + ahead} is longer than the limit of "
+            f"{limits.LINE_BYTES // limits.MEGABYTE} MB. A table has one row on each line."
+        )
+
+
+def _chunks(window: _Window, layout: Layout, path: Path | None, spool: Spool, keep_empty: bool) -> Iterator[Chunk]:
+    size = CHUNK_BYTES * min(6, 1 + len(layout.names) // 1000)  # Each column of each chunk has a fixed cost.
+    first, last = True, False
+    while not last:
+        last = not window.fill(size + _TAIL_BYTES)
+        end = len(window.data) if last else window.row_end(size, layout.dialect.quote.encode())
+        if end == 0:
+            return
+        if path is None or window.text.offset is None:
+            stored = spool.put(window.data[:end])
+        else:
+            stored = FileRange(path, window.text.offset + window.position, end)
+        line, unended = window.line, window.data[end - 1] not in b"\r\n"
+        lines = window.drop(end) + unended
+        yield Chunk(stored, layout, window.text.label, line, lines, first, last, keep_empty)
+        first = False
