@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from cubelearn.bits import BitMatrix
 from cubelearn.bits.sample import BLOCK_ROWS
 from cubelearn.errors import InputError
-from cubelearn.tables.batch import ArrayBatch, Batch, BitBatch, ColumnBatch, Header, SparseBatch
+from cubelearn.tables.batch import ArrayBatch, Batch, BitBatch, ColumnBatch, Header, SparseBatch, row_number
 from cubelearn.tables.limits import MAX_COLUMNS
 from cubelearn.tables.source import Part, Source
 
@@ -32,7 +32,7 @@ def as_table(X: Any) -> Any:
         return X
     if hasattr(X, "tocsr") and X.ndim == 2:
         return X if X.format == "csr" or X.shape[0] <= BLOCK_ROWS else X.tocsr()
-    if hasattr(X, "collect_schema") and hasattr(X, "columns") and not hasattr(X, "__len__"):
+    if hasattr(X, "collect_schema") and not hasattr(X, "__len__"):
         raise InputError("X is a lazy frame: collect it first, or pass its Arrow batch reader.")
     if isinstance(X, dict):
         from pandas import DataFrame
@@ -61,11 +61,9 @@ def row_count(table: Any) -> int | None:
 
 def batches(table: Any) -> Iterator[Batch]:
     """Cut a result of `as_table` into batches of at most one block. A table in memory gives at least one."""
-    if isinstance(table, Source):
-        for part in table.parts():
-            yield from batches(part)
-    elif isinstance(table, Part):
-        yield from _stream(table.batches(), Header(place=table.place))
+    if isinstance(table, Source | Part):
+        for part in table.parts() if isinstance(table, Source) else [table]:
+            yield from _stream(part.batches(), Header(place=part.place))
     elif isinstance(table, pa.RecordBatchReader):
         yield from _stream(table, Header())
     else:
@@ -173,4 +171,4 @@ class _Spool(Part):
         yield from pa.ipc.open_stream(self.file)
 
     def place(self, row: int) -> str:
-        return Header().place(row)
+        return row_number(row)

@@ -16,7 +16,7 @@ from cubelearn.tables.values import Labels
 
 AMINO_ACIDS = frozenset("ACDEFGHIKLMNPQRSTVWY")
 
-_RESIDUE = r"[A-Z](?:[a-z]{2})?|\*"
+_RESIDUE = "Ala|Arg|Asn|Asp|Cys|Gln|Glu|Gly|His|Ile|Leu|Lys|Met|Phe|Pro|Ser|Thr|Trp|Tyr|Val|Ter|[A-Z*]"
 _MUTATION = re.compile(rf"(?:p\.)?({_RESIDUE})([0-9]{{1,9}})({_RESIDUE}|del|[-=])")
 _SEPARATORS = ":;,/+|_- \t"
 _WILD_TYPE = frozenset({"", "wt", "wildtype", "wild type", "wild-type", "wild_type"})

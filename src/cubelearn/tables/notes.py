@@ -48,9 +48,8 @@ class Notes:
     def lines(self) -> list[str]:
         """Write the notes for a person. Long lists of names are cut short."""
         kinds = self.kinds
-        lines = [
-            f"Using {_count(self.rows, 'row')} and {_count(len(kinds), 'column')}, as {_count(self.encoding.width, 'bit')}."
-        ]
+        bits = _count(self.encoding.width, "bit")
+        lines = [f"Using {_count(self.rows, 'row')} and {_count(len(kinds), 'column')}, as {bits}."]
         lines += [f"  {kind}: {_listed(names)}" for kind, names in _by_value(kinds).items()]
         lines += [f"Left out ({why}): {_listed(names)}" for why, names in _by_value(self.encoding.left_out).items()]
         if self.unlabelled:
