@@ -6,6 +6,7 @@ from typing import Self
 from cubelearn.models.conjunctions import Conjunction, Written, conjunction_of
 from cubelearn.models.expansion import Subcubes
 from cubelearn.models.rule_model import BINARY, RuleModel, both_classes
+from cubelearn.models.rule_text import Line, counted, layout, outcome_columns
 from cubelearn.tables import Encoding
 
 
@@ -28,6 +29,14 @@ class RuleList(RuleModel, frozen=True, kw_only=True, tag="rule_list"):
     @property
     def conjunctions(self) -> tuple[Conjunction, ...]:
         return (*self.rules, ())
+
+    def summary(self, limit: int | None = 20) -> str:
+        shown = self.texts[:-1][:limit]
+        lines: list[Line] = [(place, f"{'else if' if place else 'if'} {text}") for place, text in enumerate(shown)]
+        if len(shown) == len(self.rules):
+            lines.append((len(shown), "else" if shown else "always"))
+        title = self._title("Rule list", counted(len(self.rules), "rule", "rules"))
+        return layout(title, outcome_columns(self), lines, len(self.rules) - len(shown))
 
     def subcubes(self, output: int = -1) -> Subcubes:
         cubes, values = self._cubes(output)

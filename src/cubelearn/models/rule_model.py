@@ -1,6 +1,6 @@
 """What lists, trees and rule sums share: each is some conjunctions, with a value for each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,10 @@ from cubelearn.bits import BitMatrix
 from cubelearn.errors import InputError
 from cubelearn.models.conjunctions import Conjunction, Cube, Matcher, conditions_of, cubes_of
 from cubelearn.models.expansion import Subcubes
+from cubelearn.models.rule_text import counted
 from cubelearn.models.spectrum import Spectrum
+from cubelearn.models.to_python import to_python
+from cubelearn.models.to_sql import to_sql
 from cubelearn.tables import Condition, Encoding, Target
 
 BINARY = Target("y", (0, 1))
@@ -144,7 +147,18 @@ class RuleModel(Struct, frozen=True, dict=True, kw_only=True, eq=False, omit_def
 
     def summary(self, limit: int | None = 20) -> str:
         """Print at most `limit` rules, with their rows, values and intervals."""
-        return "\n".join(f"{text}: {values}" for text, values in zip(self.texts, self.values, strict=True))
+        raise NotImplementedError
+
+    def to_sql(self, table: str = "data", keep: Sequence[str] = ()) -> str:
+        """Write a query, for SQLite, that selects the columns `keep`, then `prediction`, then `p_` and each class."""
+        return to_sql(self, table, [keep] if isinstance(keep, str) else keep)
+
+    def to_python(self, name: str = "predict") -> str:
+        """Write a function of one row, a mapping, that gives its number or a dict of its classes' probabilities."""
+        return to_python(self, name)
+
+    def _title(self, kind: str, parts: str) -> str:
+        return f"{kind} for {self.target.name}: {parts}, {counted(self.n_conditions, 'condition', 'conditions')}"
 
     def _cubes(self, output: int) -> tuple[list[Cube], Floats]:
         parts = [cubes_of(conjunction) for conjunction in self.conjunctions]

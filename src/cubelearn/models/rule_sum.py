@@ -12,6 +12,7 @@ from cubelearn.models.conjunctions import Conjunction, Written, conjunction_of
 from cubelearn.models.expansion import Subcubes
 from cubelearn.models.links import Identity, Link, Logit, Probability, Softmax
 from cubelearn.models.rule_model import BINARY, RuleModel, both_classes
+from cubelearn.models.rule_text import Line, counted, layout, numbers, outcome_columns
 from cubelearn.tables import Encoding
 
 
@@ -68,6 +69,23 @@ class RuleSum(RuleModel, frozen=True, kw_only=True, tag="rule_sum"):
             return self.link.mean(np.array([firing.dot(weights) for weights in self.values.T]).T)
         means = self.link.mean(firing.dot(self.values[:, 0]))
         return both_classes(means) if self.target.classes else means
+
+    def intervals(self) -> tuple[Floats, Floats]:
+        """Give the ends of each weight's 95% interval."""
+        reach = 0.0 if self.errors is None else 1.96 * self.errors
+        return self.values - reach, self.values + reach
+
+    def summary(self, limit: int | None = 20) -> str:
+        scale = np.append(self.values[:-1], 0) if self.rules else self.values
+        headings = self.target.classes if self.target.classes and self.outputs > 1 else ["weight"]
+        columns = [(str(name), numbers(own, scale, True)) for name, own in zip(headings, self.values.T, strict=True)]
+        if self.support is not None:
+            columns += outcome_columns(self)
+        shown = self.texts[:-1][:limit]
+        lines: list[Line] = [(len(self.rules), "always"), *enumerate(shown)]
+        title = self._title("Rule sum", counted(len(self.rules), "rule", "rules"))
+        of = f" of {self.target.classes[-1]}" if self.target.classes and self.outputs == 1 else ""
+        return layout(f"{title}; {self.link}{of}", columns, lines, len(self.rules) - len(shown))
 
     def subcubes(self, output: int = -1) -> Subcubes:
         cubes, weights = self._cubes(output)

@@ -8,6 +8,7 @@ from cubelearn.errors import InputError
 from cubelearn.models.conjunctions import Conjunction, Literal
 from cubelearn.models.expansion import Subcubes
 from cubelearn.models.rule_model import BINARY, RuleModel, both_classes
+from cubelearn.models.rule_text import Line, counted, layout, outcome_columns
 from cubelearn.tables import Encoding
 
 Nested: TypeAlias = "float | tuple[int, Nested, Nested]"
@@ -45,6 +46,25 @@ class Tree(RuleModel, frozen=True, kw_only=True, tag="tree"):
     @property
     def n_conditions(self) -> int:
         return len(self.nodes) // 2
+
+    def summary(self, limit: int | None = 20) -> str:
+        lines: list[Line] = []
+        leaves, stems, opened = 0, [""], set()
+        for path, test in zip(self.paths, self.nodes, strict=True):
+            if leaves == limit:
+                break
+            text = "always"
+            if path:
+                second = path[:-1] in opened
+                opened.add(path[:-1])
+                stem = stems[len(path) - 1]
+                text = f"{stem}{'└─' if second else '├─'} {path[-1].condition(self.encoding)}"
+                stems[len(path) :] = [stem + ("   " if second else "│  ")]
+            if path or test is None:
+                lines.append((leaves if test is None else None, text))
+            leaves += test is None
+        title = self._title("Tree", counted(len(self.values), "leaf", "leaves"))
+        return layout(title, outcome_columns(self), lines, len(self.values) - leaves)
 
     def subcubes(self, output: int = -1) -> Subcubes:
         return Subcubes.of_partition(self.encoding.width, *self._cubes(output))
