@@ -1,11 +1,15 @@
 """Slow, plain counterparts of the table code, and a table with one column of every kind."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy.special import softmax
 
+from cubelearn.bits import Block
+from cubelearn.estimators.base import TableClassifier, TableRegressor
 from cubelearn.tables import Part, Source
 
 
@@ -75,3 +79,37 @@ class Pieces(Source, Part):
 
     def place(self, row):
         return f"t.csv, line {row + 2}"
+
+
+@dataclass
+class RidgeModel:
+    encoding: object
+    target: object
+    coefficients: np.ndarray
+    seen: Block
+
+    def predict(self, bits):
+        linear = np.column_stack([bits.to_rows(), np.ones(bits.rows)]) @ self.coefficients
+        return linear if self.target.classes is None else softmax(5 * linear, axis=1)
+
+
+class Ridge:
+    """The plainest learner, which also keeps the rows that it was given."""
+
+    def _learn(self, sample, encoding, target):
+        (block,) = sample.merged().blocks
+        A = np.column_stack([block.bits.to_rows(), np.ones(block.rows)])
+        y = block.y if target.classes is None else np.eye(len(target.classes))[block.y]
+        weighted = A.T * block.weights
+        return RidgeModel(encoding, target, np.linalg.solve(weighted @ A + np.eye(A.shape[1]), weighted @ y), block)
+
+
+class RidgeRegressor(Ridge, TableRegressor):
+    def __init__(self, n_jobs=1):
+        self.n_jobs = n_jobs
+
+
+class RidgeClassifier(Ridge, TableClassifier):
+    def __init__(self, class_weight=None, n_jobs=1):
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs

@@ -1,5 +1,6 @@
 import pickle
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ def test_the_encoding_is_the_same_for_any_partitioning_and_order(monkeypatch, mo
     monkeypatch.setattr(tally, "MAX_DISTINCT", most_distinct)
     for arranged in (table, table.sort_values("income"), table.iloc[::-1]):
         edges = [0, 0, *sorted(rng.integers(0, 4000, 6)), 4000]
-        parts = [summarise(rows) for a, b in zip(edges, edges[1:], strict=False) for rows in Feed(arranged.iloc[a:b])]
+        parts = [summarise(rows) for a, b in pairwise(edges) for rows in Feed(arranged.iloc[a:b])]
         shipped = [pickle.loads(pickle.dumps(parts[index])) for index in rng.permutation(len(parts))]
         assert choose_encoding(reduce(add, shipped)[0], 16) == expected
 

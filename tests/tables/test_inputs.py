@@ -108,6 +108,12 @@ def test_a_value_that_training_lacked_is_read_as_a_typical_one():
     assert binarizer.transform(new).tolist() == [[1, 1, 0, 1, 0, 0, 0], [0, 1, 1, 1, 0, 0, 0]]
 
 
+def test_levels_are_found_when_another_reader_has_typed_them():
+    binarizer = cl.Binarizer().fit(pd.DataFrame({"paid": ["TRUE", "FALSE", "FALSE"], "zip": ["021", "1.5", "n/k"]}))
+    assert binarizer.transform(pd.DataFrame({"paid": [True], "zip": [21]})).tolist() == [[1, 0, 1, 0]]
+    assert binarizer.transform(pd.DataFrame({"paid": [0], "zip": ["21"]})).tolist() == [[0, 0, 0, 0]]
+
+
 def test_decoding_gives_rows_with_the_same_bits():
     binarizer = cl.Binarizer().fit(TABLE)
     bits = binarizer.transform(TABLE)

@@ -45,8 +45,8 @@ class Spill:
                 self.held += size
                 weakref.finalize(block.bits.words, self._release, size)
                 return block
-            bits = BitMatrix(self._write(block.bits.words), block.rows)
-            return replace(block, bits=bits, **{name: self._write(array) for name, array in arrays.items()})
+            mapped: dict[str, Any] = {name: self._write(array) for name, array in arrays.items()}
+            return replace(block, bits=BitMatrix(self._write(block.bits.words), block.rows), **mapped)
 
     def _release(self, size: int) -> None:
         with self._lock:

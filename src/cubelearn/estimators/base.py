@@ -196,13 +196,15 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         self.classes_ = np.array(model.target.classes)
 
     def _model_of(self, sample: Sample[Block], encoding: Encoding, target: Target) -> Any:
+        return self._learn(self._weighted(sample, target), encoding, target)
+
+    def _weighted(self, sample: Sample[Block], target: Target) -> Sample[Block]:
+        """Multiply each row's weight by its class's."""
         class_weight = getattr(self, "class_weight", None)
-        if class_weight is not None:
-            factors = _class_factors(class_weight, sample, target)
-            if not factors.all():
-                sample = sample.where(_counts, factors)
-            sample = sample.map(_reweighted, factors)
-        return self._learn(sample, encoding, target)
+        if class_weight is None:
+            return sample
+        factors = _class_factors(class_weight, sample, target)
+        return (sample if factors.all() else sample.where(_counts, factors)).map(_reweighted, factors)
 
 
 def class_totals(block: Block, classes: int) -> Floats:

@@ -85,7 +85,10 @@ def scores_of(total: Totals, target: Target, baseline_name: str, method: str) ->
     calibration = tuple((w, round(p / w, 4), round(o / w, 4)) for w, p, o in total.bins.T.tolist() if w)
     return Scores(
         "R²" if target.classes is None else "log loss",
-        *map(float, (*scores, *companions)),  # type: ignore[arg-type]
+        score=float(scores[0]),
+        baseline=float(scores[1]),
+        companion=float(companions[0]),
+        baseline_companion=float(companions[1]),
         baseline_name=baseline_name,
         rows=total.rows,
         method=method,

@@ -26,13 +26,14 @@ def encode_array(value: Any) -> Any:
     if not isinstance(value, np.ndarray):
         raise NotImplementedError(f"a model file cannot hold a {type(value).__name__}")
     flat = value.ravel()
+    data: Any
     if value.dtype in (np.bool_, np.uint64):
         packed = np.packbits(flat, bitorder="little") if value.dtype == np.bool_ else flat.astype("<u8")
         data = b64encode(packed.tobytes()).decode()
     else:
         data = flat.tolist()
         for at in np.flatnonzero(~np.isfinite(flat)):
-            data[at] = str(data[at])  # type: ignore[index]
+            data[at] = str(data[at])
     return {"dtype": value.dtype.name, "shape": value.shape, "data": data}
 
 

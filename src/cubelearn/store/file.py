@@ -5,7 +5,7 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -100,7 +100,7 @@ def _content(envelope: _Envelope, verify: bool) -> Saved[Any]:
     estimator = msgspec.json.decode(envelope.content, type=_Kind).estimator
     if estimator not in ESTIMATORS:
         raise ValueError(f"there is no estimator named {estimator!r}")
-    schema = Saved[model_type(estimator)]  # type: ignore[misc]
+    schema = cast(Any, Saved)[model_type(estimator)]
     saved = msgspec.json.decode(envelope.content, type=schema, dec_hook=decode_array)
     if (saved.model.target.classes is None) != estimator.endswith("Regressor"):
         raise ValueError(f"its target does not suit a {estimator}")

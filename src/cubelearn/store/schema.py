@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from msgspec import Struct
 
 from cubelearn.models.scores import Scores
+from cubelearn.tables.files.spelling import Reading
 from cubelearn.tables.target import Label
 
 FORMAT = "cubelearn model"
@@ -51,7 +52,7 @@ class Saved(Struct, Generic[M], frozen=True, omit_defaults=True, forbid_unknown_
     parameters: dict[str, Parameter]
     model: M
     scores: Scores | None = None
-    reading: Any = None
+    reading: Reading | None = None
 
 
 def model_type(estimator: str) -> Any:

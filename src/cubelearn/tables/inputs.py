@@ -72,7 +72,7 @@ def batches(table: Any) -> Iterator[Batch]:
 
 def _as_array(X: Any) -> NDArray[Any]:
     if np.ma.isMaskedArray(X):
-        return _as_array(np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind in "biuf" else None, X.data))
+        return _as_array(X.astype(float if X.dtype.kind in "biuf" else object).filled(np.nan))
     try:
         array = np.asarray(X)
         if array.dtype.kind in "US" and not isinstance(X, np.ndarray):  # NumPy has turned the numbers into text.

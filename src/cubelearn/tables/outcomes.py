@@ -11,7 +11,7 @@ from cubelearn.arrays import Floats
 from cubelearn.errors import InputError
 from cubelearn.tables.limits import MAX_CLASSES
 from cubelearn.tables.target import Label, Target
-from cubelearn.tables.values import BadValue, Numbers, Values, label_text, parse_number
+from cubelearn.tables.values import BadValue, Numbers, Values, label_text
 
 Task: TypeAlias = Literal["regression", "classification"]
 
@@ -38,8 +38,8 @@ class Outcomes:
                 return cls(None, numeric)
         labels, totals = y.as_labels(), Counter[Label]()
         weights = np.bincount(labels.codes.astype(np.intp) + 1, weight, len(labels.levels) + 1)[1:]
-        for level in np.flatnonzero(weights):
-            totals[_label(labels.levels[level])] += weights[level]
+        for level in np.flatnonzero(weights).tolist():
+            totals[_label(labels.levels[level])] += weights[level].item()
         return cls(totals if len(totals) <= MAX_CLASSES else None, numeric)
 
     def __add__(self, other: "Outcomes") -> "Outcomes":
@@ -74,7 +74,7 @@ class Outcomes:
             labels = list(set(map(label_text, labels)))
         if len(labels) < 2:
             raise InputError(f"The target {name!r} has only one class, {labels[0]!r}: there is nothing to tell apart.")
-        return Target(name, tuple(sorted(labels)))  # type: ignore[type-var]
+        return Target(name, tuple(sorted(labels)))
 
 
 def target_values(y: Values, target: Target, weight: Floats | None) -> NDArray[Any]:
@@ -82,14 +82,7 @@ def target_values(y: Values, target: Target, weight: Floats | None) -> NDArray[A
     if target.classes is None:
         return y.as_numbers().values.astype(np.float64)
     labels = y.as_labels()
-    code_of = {label_text(label): code for code, label in enumerate(target.classes)}
-    # Files and frames spell one class as 1, 1.0 or true.
-    numbered = {} if isinstance(target.classes[0], str) else {label: code for code, label in enumerate(target.classes)}
-    codes = labels.lookup(
-        (code_of.get(text, numbered.get(parse_number(text), -1)) for text in labels.texts),  # type: ignore[arg-type]
-        -1,
-        np.int16,
-    )
+    codes = labels.lookup(labels.places_among(target.classes, -1), -1, np.int16)
     for row in np.flatnonzero((codes < 0) if weight is None else (codes < 0) & (weight > 0))[:1]:
         raise BadValue(f"{labels.texts[labels.codes[row]]!r:.60} is not one of the model's classes.", int(row))
     return codes.astype(np.uint8)

@@ -36,7 +36,7 @@ def numeric_column(name: str, histogram: Histogram, most: int) -> Column:
             for first, gap, last in windows
         }
     )
-    values = _examples(histogram, cuts)
+    values = points if len(cuts) == low.size - 1 else _examples(histogram, cuts)
     same = next((cell for cell, cut in enumerate(cuts) if cut != values[cell]), len(cuts))
     return Column(
         name,

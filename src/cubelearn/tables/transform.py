@@ -143,8 +143,7 @@ def _pack_numbers(values: NDArray[Any], column: Column, words: Words) -> None:
 
 
 def _pack_labels(labels: Labels, column: Column, words: Words) -> None:
-    cell_of, other = {level: cell for cell, level in enumerate(column.levels)}, column.other_cell
-    cells = labels.lookup((cell_of.get(text, other) for text in labels.texts), column.missing_cell, np.int16)
+    cells = labels.lookup(labels.places_among(column.levels, column.other_cell), column.missing_cell, np.int16)
     own = column.size - 1
     if column.missing:
         words[-1] = pack(cells == column.size)

@@ -100,6 +100,17 @@ class Labels:
         """Give each row its level's entry in `table`."""
         return np.array([*table, missing], dtype)[self.codes]
 
+    def places_among(self, known: Sequence[Any], unseen: int) -> list[int]:
+        """Find each level among known ones. Where either side is not text, 1, "1.0", "01" and true are all one."""
+        by_text = {label_text(level): place for place, level in enumerate(known)}
+        places = [by_text.get(text, -1) for text in self.texts]
+        if -1 in places:
+            by_number = {parse_number(text): place for text, place in by_text.items()} | {None: -1}
+            for at, level in enumerate(self.levels):
+                if places[at] < 0 and not (isinstance(level, str) and isinstance(known[0], str)):
+                    places[at] = by_number.get(parse_number(self.texts[at]), -1)
+        return [unseen if place < 0 else place for place in places]
+
     def reject(self, problems: dict[int, str]) -> None:
         """Raise for the first row, if there is one, whose level has a problem."""
         if problems:
@@ -124,7 +135,8 @@ def label_text(level: Any) -> str:
     """Spell a level so that 3, 3.0 and "3" are one."""
     if isinstance(level, bool | np.bool_):
         return "true" if level else "false"
-    return number_text(level) if isinstance(level, int | float | np.number) else str(level)
+    level = level.item() if isinstance(level, np.number) else level
+    return number_text(level) if isinstance(level, int | float) else str(level)
 
 
 def parse_number(text: str, scale: Scale = "number") -> float | None:
