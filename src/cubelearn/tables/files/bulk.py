@@ -28,7 +28,7 @@ def bytes_of(cells: pa.Array) -> Ints:
 def read_digits(cells: pa.Array) -> pa.Array | None:
     """The values, if each cell is one digit, as in most of our users' columns."""
     codes = bytes_of(cells)
-    if len(codes) != len(cells) or not len(codes):
+    if len(codes) != len(cells) or not len(codes) or cells.null_count:
         return None
     digits, offsets = codes - np.uint8(48), offsets_of(cells)
     if digits.max() > 9 or (offsets[1:] == offsets[:-1]).any():

@@ -19,7 +19,7 @@ from cubelearn.tables.files.spool import FileRange, Spool
 
 CHUNK_BYTES = 8 * limits.MEGABYTE
 _TAIL_BYTES = 1 << 16  # The last chunk is at least this long, so that it holds all that stands below the table.
-_HEAD_BYTES = 1 << 18
+_HEAD_BYTES = 1 << 17
 
 
 def open_text(text: Text, path: Path | None, request: Request, spool: Spool, dialect: Dialect | None = None) -> File:

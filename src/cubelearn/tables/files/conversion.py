@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -38,7 +37,8 @@ class Values:
         if cells.type != self.type:
             cells = cells.cast(self.type, safe=False)
         if self.missing and (pa.types.is_integer(self.type) or pa.types.is_floating(self.type)):
-            codes = [code for form in map(form_of, self.missing) for code in (form.first, form.second)][::2]
+            forms = (form for form in map(form_of, self.missing) if form.kind == "number")
+            codes = [form.value(self.spelling.decimal == ",") for form in forms]
             gaps = pc.is_in(cells.cast(pa.float64(), safe=False), pa.array(codes, pa.float64()))
             cells = pc.if_else(gaps, None, cells)
         return cells
@@ -51,7 +51,7 @@ class Values:
                 return values
         second = self.spelling.dates == "mdy" if temporal else self.spelling.decimal == ","
         forms = map(form_of, spellings.to_pylist())
-        numbers = [None if form.text in self.missing else form.second if second else form.first for form in forms]
+        numbers = [None if form.text in self.missing else form.value(second) for form in forms]
         values = pa.array(numbers, pa.float64())
         if not temporal:
             return values
@@ -80,6 +80,8 @@ class Levels:
         return TEXT
 
     def __call__(self, cells: pa.Array) -> pa.Array:
+        if cells.null_count == len(cells):
+            return pa.nulls(len(cells), TEXT)
         coded = pc.dictionary_encode(cells)
         spellings = coded.dictionary.cast(pa.string())
         if len(spellings) > LEVELS and not self.levels and not self.missing:
@@ -109,10 +111,7 @@ class Levels:
             return text
         level = self._by_key.get(level_key(text, self._folded))
         if level is None and self.by_value and (form := form_of(text)).kind == "number" and not form.unit:
-            number = (
-                form.first if form.second is None or (form.first is not None and self.decimal == ".") else form.second
-            )
-            level = self._by_number.get(number_text(number or 0.0))
+            level = self._by_number.get(number_text(form.value(self.decimal == ",") or 0.0))
         return text if level is None else level
 
     @cached_property
@@ -132,7 +131,7 @@ class Levels:
         """The level with each value, or None where two have it, as `01` and `1` do."""
         found: dict[str, str | None] = {}
         for level, form in zip(self.levels, map(form_of, self.levels), strict=True):
-            if form.kind == "number" and form.first is not None and not form.unit and np.abs(form.first) < 1e15:
+            if form.kind == "number" and form.first is not None and not form.unit and abs(form.first) < 1e15:
                 key = number_text(form.first)
                 found[key] = None if key in found else level
         return found

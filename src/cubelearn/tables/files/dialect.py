@@ -25,7 +25,7 @@ class Record(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+        return sum(map(bool, map(str.strip, self.cells)))
 
     @property
     def remark(self) -> bool:
@@ -76,17 +76,18 @@ def find_dialect(lines: Sequence[str], sought: Sequence[str], label: str) -> Dia
     keys = set(map(name_key, sought))
     text = "".join(lines)
 
-    def merit(dialect: Dialect) -> tuple[int, bool, float]:
+    def merit(dialect: Dialect) -> tuple[int, bool, bool, float]:
         try:
             records = list(dialect.records(lines, label, 1))
         except InputError:  # Under the wrong delimiter, a wide row is one long cell.
-            return -1, False, 0.0
+            return -1, False, False, 0.0
         width, share = usual_width(records)
         rows = [record.cells for record in records if len(record.cells) >= width - 1][:20] if keys else []
-        found = max((len(keys.intersection(map(name_key, set(cells)))) for cells in rows), default=0)
+        held = ((len(keys.intersection(map(name_key, set(cells)))), len(cells) == width) for cells in rows)
+        found, aligned = max(held, default=(0, False))
         if dialect.delimiter == " " and share < 0.8:  # Words of a sentence, which could hold a name by chance.
-            return 0, False, 0.0
-        return found, width > 1, min(share, 0.8)
+            return 0, False, False, 0.0
+        return found, aligned and found > 0, width > 1, min(share, 0.8)
 
     candidates = [Dialect(delimiter, quote) for delimiter in DELIMITERS if delimiter in text or delimiter == "\t"]
     return max(candidates, key=merit)

@@ -27,6 +27,10 @@ class Form(NamedTuple):
             return "both"
         return "second" if self.first is None else "first" if self.second is None else "unclear"
 
+    def value(self, second: bool) -> float | None:
+        """The value under one convention or, if the cell does not fit that, under the other."""
+        return self.second if self.first is None or (second and self.second is not None) else self.first
+
     @property
     def measured(self) -> bool:
         """Whether this is a number, a date or a time, as no name of a column is likely to be."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from cubelearn.errors import InputError
 from cubelearn.tables.files import limits
@@ -35,7 +36,7 @@ class Layout:
 def find_layout(lines: Sequence[str], dialect: Dialect, sought: Sequence[str], label: str) -> Layout:
     """Find the header: the first row with the most sought names or, failing that, one that is unlike the rest."""
     records = [record for record in dialect.records(lines, label, 1) if record.filled]
-    if not records:
+    if not records or not "".join(lines).strip("".join(DELIMITERS) + "\r\n"):
         raise InputError(f"{label} is empty.")
     check_width(max(len(record.cells) for record in records), label)
     width, _ = usual_width(records)
@@ -43,12 +44,13 @@ def find_layout(lines: Sequence[str], dialect: Dialect, sought: Sequence[str], l
         _refuse_quoted_lines(records, sought, label)
     top = _first_full_row(records)
     head = _row_with_names(records, sought, top, width)
-    if head is None:
+    guessed = head is None
+    if guessed:
         head = _row_unlike_the_rest(records, top)
     if head is None:
         first = records[top]
         width = max(width, len(first.cells))
-        required = max(index + 1 for record in records[top:] for index in _last_filled(record))
+        required = max(_reach(record.cells) for record in records[top:])
         notes = _skipped(records[:top], label)
         return Layout(dialect, unique_names([""] * width), (), min(width, required), first.line, notes)
 
@@ -60,18 +62,24 @@ def find_layout(lines: Sequence[str], dialect: Dialect, sought: Sequence[str], l
         cells[0] = cells[0][2:]
     if _has_row_names(header, body, dialect, lines[header.line]):
         cells.insert(0, "")
-    required = max(index + 1 for index, cell in enumerate(cells) if cell)
+    required = _reach(cells)
     if body and not any("".join(record.cells[len(cells) :]).strip() for record in body):
         cells += [""] * (width - len(cells))
     above = records[head - 1] if head and records[head - 1].line == header.line - 1 else None
     groups = above.cells if above and above.filled > 1 and not above.remark else []
     notes = _skipped(records[:head], label)
-    last = header
+    if guessed:
+        notes += (f"{label}, line {header.line + 1}: read as the header.",)
+    last, named = header, cells
     if body and _holds_units(body[0], body[1:]):
-        last, groups = body[0], groups or body[0].cells
-        notes += (f"{label}, line {last.line + 1}: left out a row of units.",)
+        last = body[0]
+        notes += (f"{label}, line {last.line + 1}: left out a row of units or second names.",)
+        if not groups:
+            repeated = {cell for cell, count in Counter(cells).items() if count > 1 or not cell}
+            pairs = zip_longest(cells, map(clean, last.cells[: len(cells)]), fillvalue="")
+            named = [f"{cell} {under}".strip() if cell in repeated else cell for cell, under in pairs]
     start = last.line + 1 + sum(cell.count("\n") for cell in last.cells)
-    return Layout(dialect, unique_names(cells, groups), tuple(cells), required, start, notes)
+    return Layout(dialect, unique_names(named, groups), tuple(cells), required, start, notes)
 
 
 def check_width(width: int, label: str) -> None:
@@ -96,8 +104,9 @@ def unique_names(cells: Sequence[str], groups: Sequence[str] = ()) -> tuple[str,
     return tuple(names)
 
 
-def _last_filled(record: Record) -> list[int]:
-    return [index for index, cell in enumerate(record.cells) if cell.strip()][-1:]
+def _reach(cells: Sequence[str]) -> int:
+    """The number of cells up to the last that holds something."""
+    return next((index for index in range(len(cells), 0, -1) if cells[index - 1].strip()), 0)
 
 
 def _skipped(records: Sequence[Record], label: str) -> tuple[str, ...]:
@@ -113,7 +122,9 @@ def _first_full_row(records: Sequence[Record]) -> int:
     width, _ = usual_width(records)
     for index, record in enumerate(records):
         values = len(record.cells) >= width and any(form_of(cell).measured for cell in record.cells)
-        if not record.remark and (values or 2 * record.filled > typical):
+        apart = index + 1 < len(records) and records[index + 1].line > record.line + 1
+        short = len(record.cells) < width - (not apart)
+        if not record.remark and (values or (2 * record.filled > typical and not short)):
             return index
     return 0
 
@@ -158,22 +169,24 @@ def _over_numbers(record: Record, below: Sequence[Record]) -> tuple[list[str], l
 
 def _row_unlike_the_rest(records: Sequence[Record], top: int) -> int | None:
     first, below = records[top], records[top + 1 :]
-    forms = [form_of(cell) for cell in (_over_numbers(first, below)[0] if below else first.cells)]
+    if not below:
+        return None
+    forms = [form_of(cell) for cell in _over_numbers(first, below[1:] or below)[0]]
     words = sum(form.kind == "word" or (form.kind == "number" and form.unit[:1].isalpha()) for form in forms)
-    if below and any(form_of(cell).unit[:1].isalpha() for cell in below[0].cells[:_EVIDENCE_COLUMNS]):
+    if any(form_of(cell).unit[:1].isalpha() for cell in below[0].cells[:_EVIDENCE_COLUMNS]):
         words = sum(form.kind == "word" for form in forms)
-    if _counts_up(first.cells) and below and not _counts_up(below[0].cells):  # As pandas writes an array.
+    if _counts_up(first.cells) and not _counts_up(below[0].cells):  # As pandas writes an array.
         return top
     if forms:
         return top if 2 * words > len(forms) else None
     columns = _columns(below, len(first.cells))
     repetitive = [cell in column for cell, column in zip(first.cells, columns, strict=False) if _repeats(column)]
-    return top if repetitive and not any(repetitive) else None
+    return top if len(repetitive) > 2 and not any(repetitive) else None
 
 
 def _counts_up(cells: Sequence[str]) -> bool:
     cells = cells[1:] if not cells[0] else cells
-    return len(cells) > 3 and all(cell == str(index) for index, cell in enumerate(cells))
+    return len(cells) > 2 and all(cell == str(index) for index, cell in enumerate(cells))
 
 
 def _repeats(column: Sequence[str]) -> bool:

@@ -47,9 +47,10 @@ def fold(text: str) -> str:
 
 def level_key(level: str, folded_levels: Collection[str]) -> str:
     """What all spellings of a level share. Short codes and genotypes such as `Aa` and `AaBb` keep their case."""
+    level = level[:-1] if level.endswith(".") and level[-2:-1].isalpha() else level
     key = fold(level)
     is_code = sum(map(str.isalpha, key)) <= 2 or _DIPLOID.fullmatch(key) or re.fullmatch(r"\w[/|]\w", key)
-    if is_code and _SHORT_WORDS.get(key) not in folded_levels:
+    if is_code and key != "wt" and _SHORT_WORDS.get(key) not in folded_levels:
         return unicodedata.normalize("NFKC", level)
     return key
 

@@ -116,7 +116,8 @@ def _write_text(sheet: CalamineSheet, file: BinaryIO, label: str) -> None:
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
         for row in batch:
-            size += writer.writerow(map(_cell_text, row))
+            cells = list(map(_cell_text, row))
+            size += writer.writerow(cells if any(cells) else [])
             if size > limits.WORKBOOK_BYTES:  # One long shared string can stand in any number of cells.
                 raise InputError(f"{label} holds more text than the limit for a workbook. Save it as CSV.")
         file.write(text.getvalue().encode())
