@@ -36,3 +36,7 @@ class Planes:
         for plane, scale in zip(self.bits.words, self.scales, strict=True):
             total += scale * and_counts(a, b, plane if mask is None else plane & mask)
         return total
+
+    def sums(self, a: BitMatrix, mask: Words | None = None) -> Floats:
+        """Sum the values over the rows that each column of `a` sets, among the rows of `mask`."""
+        return and_counts(a, self.bits, mask) @ self.scales

@@ -97,7 +97,7 @@ class Sample(ABC, Generic[B]):
 
     def thin(self: "Sample[Block]", rows: int, seed: int = 0) -> "Sample[Block]":
         """Give about `rows` random rows, or all if there are no more, as one block. Partitioning plays no part."""
-        return (self if rows >= self.rows else self.where(_drawn, rows / self.rows, seed)).merged()
+        return (self if rows >= self.rows else self.where(drawn, rows / self.rows, seed)).merged()
 
 
 @dataclass(eq=False, repr=False)
@@ -148,5 +148,6 @@ def _keep(block: Block, test: Callable[..., Bools], args: tuple[Any, ...], start
     return block.select(test(block, *args), starts[block.start]) if block.rows else block
 
 
-def _drawn(block: Block, share: float, seed: int) -> Bools:
+def drawn(block: Block, share: float, seed: int) -> Bools:
+    """Draw each row with probability `share`, by its place in the sample."""
     return uniforms(block.index, seed) < share

@@ -12,6 +12,9 @@ from cubelearn.bits import BitMatrix
 from cubelearn.bits.jit import kernel
 from cubelearn.models.terms import degrees, salts
 
+# Bits of conjunctions held at once while evaluating: they fit the second-level cache.
+_WORKING_BITS = 1 << 22
+
 
 class Basis:
     """The centred products of some terms.
@@ -22,7 +25,7 @@ class Basis:
     """
 
     def __init__(self, terms: Ints, centres: Floats) -> None:
-        self.terms = terms
+        self.centres = centres
         starts = np.append(0, np.cumsum(1 << degrees(terms))).astype(np.int32)
         self.subsets, places, factors = _expand(np.array(terms, np.int32), centres.copy(), salts(centres.size), starts)
         self.expansion = csr_array((factors, places, starts), shape=(len(terms), len(self.subsets)))
@@ -38,9 +41,21 @@ class Basis:
         spread = np.repeat(coefficients, matrix.indptr[1:] - matrix.indptr[:-1])
         return np.bincount(matrix.indices, matrix.data * spread, len(self.subsets)).astype(np.float64)
 
-    def products(self, bits: BitMatrix) -> Floats:
-        """Spell out the products, terms by rows."""
-        return self.expansion @ self.conjunctions(bits).to_rows().T.astype(np.float64)
+    def values(self, bits: BitMatrix, weights: Floats) -> Floats:
+        """Evaluate sums, rows by sums, given each one's `weights` as a row."""
+        out = np.empty((bits.rows, len(weights)))
+        first = 0
+        for part in bits.chunks(max(512, _WORKING_BITS // len(self.subsets))):
+            conjunctions = self.conjunctions(part)
+            for column, row in enumerate(weights):
+                out[first : first + part.rows, column] = conjunctions.dot(row)
+            first += part.rows
+        return out
+
+    def variances(self, bits: BitMatrix, root: Floats) -> Floats:
+        """Give the variance of the sum in each row, when its coefficients have the covariance `root` · `root`ᵀ."""
+        weights = (self.expansion.T @ root).T
+        return np.concatenate([(self.values(part, weights) ** 2).sum(axis=1) for part in bits.chunks(1 << 14)])
 
 
 @kernel

@@ -14,6 +14,7 @@ from cubelearn.arrays import Floats
 from cubelearn.models import links
 
 _LEAST_CURVATURE = 1e-9
+STEEP = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +47,12 @@ class Likelihood:
         """Give a link, an offset and a scale: the prediction is the link's mean of offset + scale · η."""
         raise NotImplementedError
 
+    def outcome(self, y: Any) -> Any:
+        """Give the number that is predicted, for each target."""
+        return y
+
     def start(self, mean: float) -> float:
-        """Give the constant η to start from, for a target with this mean."""
+        """Give the constant η to start from, for outcomes with this mean."""
         return 0.0
 
     def misfit(self, y: Any, eta: Floats, weights: Floats) -> Floats:
@@ -84,36 +89,28 @@ class Gaussian(Likelihood):
         """Put the target on the scale of the noise."""
         return (y - self.centre) / self.scale
 
-    def curve(self, eta: Floats) -> tuple[Floats, Any]:
-        """Give the expected standard target, and its derivative."""
-        return eta, 1.0
-
     def loss(self, y: Any, eta: Floats) -> Floats:
-        squares = (self.standard(y) - self.curve(eta)[0]) ** 2
+        squares = (self.standard(y) - eta) ** 2
         if self.tails is None:
             return 0.5 * squares
         return 0.5 * (self.tails + 1) * self.noise * np.log1p(squares / (self.tails * self.noise))
 
     def newton(self, y: Any, eta: Floats) -> tuple[Floats, Floats]:
-        expected, slope = self.curve(eta)
-        residual = self.standard(y) - expected
-        trust = self._trust(residual) * slope
-        return trust * residual, np.maximum(trust * slope, _LEAST_CURVATURE)
+        residual = self.standard(y) - eta
+        if self.tails is None:
+            return residual, np.ones(len(eta))
+        trust = (self.tails + 1) / (self.tails + residual**2 / self.noise)
+        return trust * residual, trust
 
     def link(self) -> tuple[links.Link, float, float]:
         return links.Identity(), self.centre, self.scale
 
     def misfit(self, y: Any, eta: Floats, weights: Floats) -> Floats:
-        residual = self.standard(y) - self.curve(eta)[0]
-        return np.array([(weights * self._trust(residual)) @ residual**2, weights.sum()])
+        score, curvature = self.newton(y, eta)
+        return np.array([weights @ (score**2 / curvature), weights.sum()])
 
     def stated_variance(self, y: Any, error: Floats) -> Floats:
         return (error / self.scale) ** 2
-
-    def _trust(self, residual: Floats) -> Floats:
-        if self.tails is None:
-            return np.ones(len(residual))
-        return (self.tails + 1) / (self.tails + residual**2 / self.noise)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,21 +129,33 @@ class LogNormal(Gaussian):
 
 @dataclass(frozen=True, kw_only=True)
 class Saturating(Gaussian):
-    """A sigmoid of η between two plateaus, plus noise. The plateaus are fitted too, and stay within `bounds`."""
+    """A sigmoid of η between two plateaus, which are fitted too and stay within `bounds`.
+
+    What the terms miss shows most where the sigmoid is steep. So at height h, from 0 to 1, the noise's variance goes
+    as (h + margin)(1 - h + margin), and the loss is the quasi-likelihood of that.
+    """
 
     low: float
     high: float
     bounds: tuple[float, float]
+    margin: float = 0.05
 
-    signal: ClassVar[float] = 2.0
+    signal: ClassVar[float] = 16.0
 
     @property
     def quadratic(self) -> bool:
         return False
 
-    def curve(self, eta: Floats) -> tuple[Floats, Any]:
-        height = expit(eta)
-        return self.low + (self.high - self.low) * height, (self.high - self.low) * height * (1 - height)
+    def loss(self, y: Any, eta: Floats) -> Floats:
+        height, span = expit(eta), self.high - self.low
+        target = (self.standard(y) - self.low) / span
+        below, above = np.log(height + self.margin), np.log(1 + self.margin - height)
+        return -((target + self.margin) * below + (1 + self.margin - target) * above) * span**2 / (8 * self.margin + 4)
+
+    def newton(self, y: Any, eta: Floats) -> tuple[Floats, Floats]:
+        height, residual, trust = self._rows(y, eta)
+        slope = (self.high - self.low) * height * (1 - height)
+        return trust * slope * residual, np.maximum(trust * slope**2, _LEAST_CURVATURE)
 
     def link(self) -> tuple[links.Link, float, float]:
         return links.Sigmoid(self.centre + self.scale * self.low, self.centre + self.scale * self.high), 0.0, 1.0
@@ -155,16 +164,23 @@ class Saturating(Gaussian):
         return float(logit(np.clip((self.standard(mean) - self.low) / (self.high - self.low), 0.02, 0.98)))
 
     def misfit(self, y: Any, eta: Floats, weights: Floats) -> Floats:
-        height, target = expit(eta), self.standard(y)
+        height, residual, trust = self._rows(y, eta)
         sides = np.array([1 - height, height])
-        weighted = sides * (weights * self._trust(target - self.curve(eta)[0]))
-        return np.concatenate([super().misfit(y, eta, weights), (weighted @ sides.T).ravel(), weighted @ target])
+        weighted = sides * (weights * trust)
+        # Rows on a plateau are easy, and would make the noise look smaller than it is where the terms are decided.
+        steep = weights * sides.prod(axis=0) / (sides.prod(axis=0) + STEEP) * (1 + 4 * STEEP)
+        squares = (steep * trust) @ residual**2
+        return np.array([squares, steep.sum(), *(weighted @ sides.T).ravel(), *(weighted @ residual)])
 
     def refitted(self, misfit: Floats) -> Self:
-        # Least squares for the two plateaus, with one imaginary row on each where it stands now.
-        plateaus = np.linalg.solve(misfit[2:6].reshape(2, 2) + np.eye(2), misfit[6:] + (self.low, self.high))
-        low, high = np.clip(plateaus, *self.bounds).tolist()
+        step = np.linalg.solve(misfit[2:6].reshape(2, 2) + np.eye(2), misfit[6:])
+        low, high = np.clip(step + (self.low, self.high), *self.bounds).tolist()
         return replace(self, low=low, high=high) if low < high else self
+
+    def _rows(self, y: Any, eta: Floats) -> tuple[Floats, Floats, Floats]:
+        height = expit(eta)
+        residual = self.standard(y) - self.low - (self.high - self.low) * height
+        return height, residual, 0.25 / ((height + self.margin) * (1 + self.margin - height))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -227,6 +243,9 @@ class Bernoulli(Likelihood):
 
     def link(self) -> tuple[links.Link, float, float]:
         return links.Logit(), 0.0, 1.0
+
+    def outcome(self, y: Any) -> Any:
+        return y == self.positive
 
     def start(self, mean: float) -> float:
         return float(logit(np.clip(mean, 1e-6, 1 - 1e-6)))

@@ -14,11 +14,13 @@ from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.bits.jit import kernel
 
 # Imaginary terms behind each kind of factor. The adaptation's makes a coefficient Student's t with so many degrees.
-DEGREE_INERTIA = 0.3
-COLUMN_INERTIA = 1.0
-BIT_INERTIA = 4.0
-TERM_INERTIA = 4.0
-DECAY = 0.4
+DEGREE_INERTIA = 0.1
+COLUMN_INERTIA = 0.25
+BIT_INERTIA = 2.0
+TERM_INERTIA = 10.0
+FREE_INERTIA = 1.0
+OUTLIER = 12.0
+DECAY = 0.3
 # The constant is all but free.
 CONSTANT_VARIANCE = 100.0
 
@@ -79,8 +81,14 @@ class Prior:
         scales, columns, bits = self.scales.copy(), self.column_factors.copy(), self.bit_factors.copy()
         adaptation = adaptation.copy()
         variances = _step(
-            terms, self.columns, self.decay, (scales, columns, bits, adaptation), squares.copy(), shares, teaching,
-            (DEGREE_INERTIA, COLUMN_INERTIA, BIT_INERTIA, TERM_INERTIA),
+            terms,
+            self.columns,
+            self.decay,
+            (scales, columns, bits, adaptation),
+            squares.copy(),
+            shares,
+            teaching,
+            (DEGREE_INERTIA, COLUMN_INERTIA, BIT_INERTIA, TERM_INERTIA, FREE_INERTIA, OUTLIER),
         )
         return replace(self, scales=scales, column_factors=columns, bit_factors=bits), adaptation, variances
 
@@ -121,7 +129,7 @@ def _step(
     squares: Floats,
     shares: Floats,
     teaching: Bools,
-    inertia: tuple[float, float, float, float],
+    inertia: tuple[float, float, float, float, float, float],
 ) -> Floats:
     scales, column_factors, bit_factors, adaptation = factors
     widths = np.zeros(column_factors.size)
@@ -146,7 +154,10 @@ def _step(
     variances = np.full(terms.shape[0], scales[0])
     for term in range(terms.shape[0]):
         if by_degree[term, 0] > 0:
-            adaptation[term] = (squares[term] * adaptation[term] + inertia[3]) / (shares[term] + inertia[3])
+            found = squares[term] * adaptation[term]
+            outlier = min(found, squares[term] / (shares[term] * (1 - shares[term]))) > inertia[5]
+            tails = inertia[4] if outlier else inertia[3]
+            adaptation[term] = (found + tails) / (shares[term] + tails)
             variances[term] = scales[by_degree[term, 0]] * adaptation[term]
             for place in range(by_degree[term, 0]):
                 variances[term] *= column_factors[by_column[term, place]] * bit_factors[terms[term, place]]

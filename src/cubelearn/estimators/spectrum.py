@@ -1,0 +1,151 @@
+"""The default estimators: a sparse spectrum, with no degree or penalty to choose."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from cubelearn.arrays import Bools, Floats
+from cubelearn.bits import Block, Sample
+from cubelearn.errors import InputError
+from cubelearn.estimators.base import TableClassifier, TableEstimator, TableRegressor
+from cubelearn.models.effects import EffectModel
+from cubelearn.models.spectrum import Spectrum
+from cubelearn.pursuit.families import ClassLink, NumberLink
+from cubelearn.pursuit.learn import learn_spectrum
+from cubelearn.tables import Encoding, Target
+
+
+class _SpectrumEstimator(TableEstimator):
+    link: str
+    max_degree: int | None
+    max_terms: int | None
+    random_state: Any
+
+    def _learn(self, sample: Sample[Block], encoding: Encoding, target: Target) -> EffectModel:
+        for name in ("max_degree", "max_terms"):
+            cap = getattr(self, name)
+            if cap is not None and not (isinstance(cap, Integral) and cap >= 0):
+                raise InputError(f"{name} is {cap!r}: give a whole number, 0 or more, or None for no cap.")
+        state = self.random_state
+        seed = int(state if isinstance(state, Integral) else check_random_state(state).randint(2**31))
+        return learn_spectrum(
+            sample,
+            encoding,
+            target,
+            link=self.link,
+            max_degree=self.max_degree,
+            max_terms=self.max_terms,
+            seed=seed,
+            n_jobs=self.n_jobs,
+        )
+
+    @property
+    def spectrum_(self) -> Spectrum | list[Spectrum]:
+        """The model as parities of the bits, on the link's scale. For more than two classes, a list with one each."""
+        spectra = self._fitted("model_").spectra
+        return spectra[0] if len(spectra) == 1 else spectra
+
+    def terms(self, reference: Any = None, level: float = 0.95) -> Any:
+        """Give the effects as a pandas DataFrame, largest share first.
+
+        An effect is the change on the link's scale when its condition turns true. That of `A × B` is how much more
+        the two do together than apart.
+
+        Args:
+            reference: None to average over the other columns. Or one row, as a table or a mapping, to hold them at.
+            level: The probability that each interval holds.
+
+        Returns:
+            The columns `term`, `degree`, `effect`, `low`, `high`, `share`, `significant` and `aliased`, and `class`
+            if there are more than two classes.
+        """
+        return self._fitted("model_").terms(self._reference_bits(reference), level)
+
+    def variance(self, by: str = "degree") -> Any:
+        """Give the shares of the model's variance by "degree", by "column" or by "combination" of columns."""
+        return self._fitted("model_").variance(by)
+
+    def predict_interval(self, X: Any, level: float = 0.95) -> Floats:
+        """Give, rows by two, an interval for each row's target, or for its probability of the second of two classes."""
+        return self._fitted("model_").interval(self._bits(X), level)
+
+    def _reference_bits(self, reference: Any) -> Bools | None:
+        if reference is None:
+            return None
+        if isinstance(reference, Mapping) or hasattr(reference, "to_frame"):
+            import pandas as pd
+
+            reference = pd.DataFrame([dict(reference)])
+        elif np.ndim(reference) == 1:
+            reference = [reference]
+        rows = self._bits(reference).to_rows()
+        if len(rows) != 1:
+            raise InputError(f"The reference must be one row, but it has {len(rows):,}.")
+        return rows[0]
+
+
+class SpectrumRegressor(_SpectrumEstimator, TableRegressor):
+    """Predict a number from effects of columns and of their combinations.
+
+    Args:
+        max_degree: The most columns in one term.
+        max_terms: The most terms besides the constant. Those kept are refitted.
+        link: "identity", "log", "sigmoid", "censored" or "robust" (identity, with noise that tolerates outliers). By
+            default validation chooses.
+        random_state: The seed of the validation folds.
+        n_jobs: Threads, by default one for each core. The model does not depend on it.
+
+    Attributes:
+        model_ (EffectModel): The fitted model, which prints itself.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_degree: int | None = None,
+        max_terms: int | None = None,
+        link: NumberLink = "auto",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_degree = max_degree
+        self.max_terms = max_terms
+        self.link = link
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class SpectrumClassifier(_SpectrumEstimator, TableClassifier):
+    """Predict the probability of each class from effects of columns and of their combinations.
+
+    Args:
+        max_degree: The most columns in one term.
+        max_terms: The most terms besides the constant, for each class if there are more than two.
+        link: "logit" or, for two classes, "identity". By default validation chooses.
+        class_weight: "balanced", or a factor on the weight of each class's rows.
+        random_state: The seed of the validation folds.
+        n_jobs: Threads, by default one for each core. The model does not depend on it.
+
+    Attributes:
+        model_ (EffectModel): The fitted model, which prints itself.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_degree: int | None = None,
+        max_terms: int | None = None,
+        link: ClassLink = "auto",
+        class_weight: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_degree = max_degree
+        self.max_terms = max_terms
+        self.link = link
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs

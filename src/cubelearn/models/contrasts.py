@@ -1,0 +1,63 @@
+"""Effects, as linear functions of a model's coefficients.
+
+The effect of one bit is the change in the model's sum when it turns on. The effect of a pair is how much the one
+bit's effect changes when the other turns on, and so on up. The bits outside the term are the *background*: either
+averaged over, each at its own frequency, or held where a reference row has them.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from cubelearn.arrays import Bools, Floats, Ints
+from cubelearn.models.design import Design
+from cubelearn.models.terms import subsets, term_keys, tidy, unique_terms
+
+
+def contrasts(terms: Ints, design: Design, reference: Bools | None = None) -> tuple[Ints, Any]:
+    """Give the terms that have effects, and the sparse matrix that takes coefficients to those effects.
+
+    One level of a choice is set against the other levels by their frequencies, or against the reference's level.
+    """
+    if reference is None:
+        owners, parts, factors = np.arange(len(terms)), terms, np.ones(len(terms))
+    else:
+        owners, parts, kept = subsets(terms)
+        offsets = np.append(reference - design.centres, 1.0)[terms[owners]]
+        factors = np.where(kept, 1.0, offsets).prod(axis=1)
+    distinct, places = unique_terms(parts)
+    background = csr_array((factors, (places, owners)), shape=(len(distinct), len(terms)))
+    shown = distinct
+    if reference is not None:  # Against itself, the reference's own level has no effect.
+        shown = tidy(distinct[~np.append(reference & (design.rivals >= 0), False)[distinct].any(axis=1)])
+    return shown, _against_rivals(shown, distinct, design, reference) @ background
+
+
+def _against_rivals(shown: Ints, terms: Ints, design: Design, reference: Bools | None) -> Any:
+    """Turning a level on turns its rivals off, so every term over the same choices has a part in its effect."""
+    choices = design.choices
+    families: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, listed in enumerate((shown, terms)):
+        for at, key in enumerate(term_keys(choices[listed], 2 * design.centres.size).tolist()):
+            families[key][side].append(at)
+    entries = [(np.empty(0), np.empty(0, int), np.empty(0, int))]
+    for rows, others in families.values():
+        if rows:
+            on, moved = (_by_choice(listed, choices) for listed in (shown[rows], terms[others]))
+            block = _shifts(on[:, None], moved[None], design.centres, reference).prod(axis=2)
+            entries.append((block.ravel(), np.repeat(rows, len(others)), np.tile(others, len(rows))))
+    values, *places = map(np.concatenate, zip(*entries, strict=True))
+    return csr_array((values, tuple(places)), shape=(len(shown), len(terms)))
+
+
+def _by_choice(terms: Ints, choices: Ints) -> Ints:
+    terms = terms[:, terms[0] >= 0]
+    return np.take_along_axis(terms, np.argsort(choices[terms], axis=1), axis=1)
+
+
+def _shifts(on: Ints, moved: Ints, centres: Floats, reference: Bools | None) -> Floats:
+    """How far a bit moves when a level of its choice, or the bit itself, is turned on."""
+    before = centres[moved] / np.maximum(1 - centres[on], 1e-12) if reference is None else 1.0 * reference[moved]
+    return np.where(on == moved, 1.0, -before)

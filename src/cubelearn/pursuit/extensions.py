@@ -1,0 +1,47 @@
+"""Scoring every way to extend some terms by one variable, against the residual."""
+
+import numpy as np
+
+from cubelearn.arrays import Floats
+from cubelearn.bits import Block, Sample
+from cubelearn.bits.planes import Planes
+from cubelearn.bits.weighted import weighted_counts
+from cubelearn.models.basis import Basis
+from cubelearn.pursuit.predictor import Predictor
+from cubelearn.pursuit.space import Space
+
+# Additions that exact scores may take. Past it, residuals are rounded to a few bit planes.
+_EXACT_WORK = 1e7
+_PLANES = 3
+_STEP = 0.42
+
+
+def extension_slopes(sample: Sample[Block], space: Space, predictor: Predictor, parents: Basis) -> Floats:
+    """Give, parents by variables, the loss's slope along each parent's product times a centred variable."""
+    density = np.append(np.minimum(space.centres, 1 - space.centres), 1.0)[parents.subsets].prod(axis=1).sum()
+    exact = sample.rows * density * space.centres.sum()
+    rounded = _PLANES * sample.rows / 128 * len(parents.subsets) * space.size
+    step = None if exact < max(_EXACT_WORK, rounded) else _STEP * residual_size(sample, predictor)
+    pairs, totals = sample.sum(_slopes, predictor, parents, step)
+    return parents.expansion @ (pairs - np.outer(totals, space.centres))
+
+
+def residual_size(sample: Sample[Block], predictor: Predictor) -> float:
+    """Give the size of the residuals that carry most of their energy. Where large ones are rare, it is theirs."""
+    squares, fourths = sample.sum(_powers, predictor, min(1.0, 50_000 / sample.rows))
+    return float(np.sqrt(fourths / squares)) if squares else 1.0
+
+
+def _powers(block: Block, predictor: Predictor, share: float) -> tuple[float, float]:
+    if share < 1:
+        block = block.select(block.index % round(1 / share) == 0)
+    squares = predictor.residuals(block) ** 2
+    return float(squares.sum()), float(squares @ squares)
+
+
+def _slopes(block: Block, predictor: Predictor, parents: Basis, step: float | None) -> tuple[Floats, Floats]:
+    values, conjunctions = predictor.residuals(block), parents.conjunctions(block.bits)
+    if step is None:
+        return weighted_counts(conjunctions, block.bits, values), conjunctions.sums(values)
+    planes = Planes.of(values, _PLANES, step)
+    return planes.counts(conjunctions, block.bits), planes.sums(conjunctions)

@@ -1,0 +1,56 @@
+"""From a path and its blend to the sum that a model stores."""
+
+import numpy as np
+
+from cubelearn.arrays import Floats
+from cubelearn.bits import Block
+from cubelearn.models.basis import Basis
+from cubelearn.models.centred import CentredSum
+from cubelearn.models.terms import stack_terms, unique_terms
+from cubelearn.pursuit.blend import Blend
+from cubelearn.pursuit.path import Path, Search
+
+# The smallest terms are left out until they add up to this part of the error that estimating the rest brings anyway.
+NEGLIGIBLE = 0.02
+
+
+def centred_sum(search: Search, path: Path, blend: Blend) -> CentredSum:
+    """Blend a path's fits, leave out what is negligible, and put the rest in the link's own units."""
+    fits = [fit for fit, weight in zip(path, blend.mix, strict=True) if weight]
+    weights = [weight for weight in blend.mix if weight]
+    terms, places = unique_terms(stack_terms(*(fit.pool.terms for fit in fits)))
+    parts = np.split(places, np.cumsum([len(fit.pool) for fit in fits])[:-1])
+    coefficients, information = np.zeros((2, len(terms)))
+    for fit, weight, rows in zip(fits, weights, parts, strict=True):
+        coefficients[rows] += blend.gain * weight * fit.pool.coefficients
+        information[rows] = np.maximum(information[rows], fit.pool.information)
+    # The richest fit gives the uncertainty. It holds the terms of the others, but for singles that it has no room for.
+    richest, rows = fits[0], parts[0]
+    missing = np.setdiff1d(np.arange(len(terms)), rows)
+    root = np.zeros((len(terms), len(terms)))
+    root[rows, : len(rows)] = richest.root
+    root[missing, len(rows) + np.arange(missing.size)] = np.abs(coefficients[missing])
+    coefficients[0] += (1 - blend.gain) * richest.anchor
+    energies = coefficients**2 * information * search.space.nudges[terms].prod(axis=1)
+    order = np.argsort(energies[1:]) + 1
+    kept = np.ones(len(terms), bool)
+    kept[order[np.cumsum(energies[order]) <= NEGLIGIBLE * min(richest.pool.shares.sum(), energies[1:].sum())]] = False
+    _, offset, scale = richest.likelihood.link()
+    terms, coefficients = terms[kept], coefficients[kept]
+    shares = _shares(search, Basis(terms, search.space.centres), coefficients)
+    coefficients = scale * coefficients
+    coefficients[0] += offset
+    return CentredSum.of(terms, coefficients, shares, scale * root[kept])
+
+
+def _shares(search: Search, basis: Basis, coefficients: Floats) -> Floats:
+    """Give each term's covariance with the whole sum, over the sum's variance."""
+    varying = np.append(0.0, coefficients[1:])
+    plain, weighted = (basis.expansion @ sums for sums in search.sample.sum(_moments, basis, basis.weights(varying)))
+    covariances = varying * (weighted - plain * weighted[0] / plain[0])
+    return covariances / (covariances.sum() or 1.0)
+
+
+def _moments(block: Block, basis: Basis, weights: Floats) -> tuple[Floats, Floats]:
+    conjunctions = basis.conjunctions(block.bits)
+    return conjunctions.sums(block.weight), conjunctions.sums(block.weights * conjunctions.dot(weights))

@@ -1,0 +1,104 @@
+"""A fit in progress: a pool of terms, and the prior and likelihood that they are fitted under."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from cubelearn.arrays import Bools, Floats, Ints
+from cubelearn.bits import BitMatrix
+from cubelearn.models.basis import Basis
+from cubelearn.models.terms import stack_terms
+from cubelearn.pursuit.likelihoods import Likelihood
+from cubelearn.pursuit.predictor import Predictor
+from cubelearn.pursuit.prior import Prior
+from cubelearn.pursuit.quadratic import Quadratic
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Terms, and what is known of each. In a fit's pool the first is the constant.
+
+    Attributes:
+        terms: The variables of each centred product.
+        coefficients: The posterior means.
+        adaptation: The prior's factor ρ.
+        information: The weighted sum of the product's squares, over the noise.
+        surprise: The squared z-score of the term against the rest of the model.
+        shares: How far the data determine the coefficient, from 0 to 1.
+        teaching: Whether the term may move the prior's shared factors.
+    """
+
+    terms: Ints
+    coefficients: Floats
+    adaptation: Floats
+    information: Floats
+    surprise: Floats
+    shares: Floats
+    teaching: Bools
+
+    @classmethod
+    def of(cls, terms: Ints) -> "Pool":
+        """Make a pool of terms about which nothing is known yet."""
+        zeros = np.zeros(len(terms))
+        return cls(terms, zeros, zeros + 1, zeros, zeros, zeros, zeros == 0)
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def __getitem__(self, rows: Any) -> "Pool":
+        terms, *rest = (getattr(self, field.name)[rows] for field in fields(self))
+        return Pool(np.ascontiguousarray(terms[:, : (terms >= 0).any(axis=0).sum()]), *rest)
+
+    def __add__(self, other: "Pool") -> "Pool":
+        rest = (np.concatenate([getattr(pool, field.name) for pool in (self, other)]) for field in fields(self)[1:])
+        return Pool(stack_terms(self.terms, other.terms), *rest)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A pool with its prior and likelihood.
+
+    Attributes:
+        basis: That of the pool's terms.
+        anchor: The η of a constant model.
+        stated: The mean stated variance of the target.
+        quadratic: The loss around the coefficients from which the last Newton step was taken.
+    """
+
+    pool: Pool
+    basis: Basis
+    prior: Prior
+    likelihood: Likelihood
+    anchor: float
+    stated: float
+    quadratic: Quadratic | None = None
+
+    @property
+    def exact(self) -> bool:
+        """Whether the last step reached the minimum."""
+        return self.quadratic is not None and self.quadratic.exact
+
+    @property
+    def root(self) -> Floats:
+        """R, for which R · Rᵀ is the posterior covariance of the coefficients."""
+        assert self.quadratic is not None
+        return self.quadratic.covariance_root(self.variances, self.likelihood.noise)
+
+    @property
+    def variances(self) -> Floats:
+        """Each term's whole prior variance."""
+        return self.prior.variances(self.pool.terms) * self.pool.adaptation
+
+    @property
+    def predictor(self) -> Predictor:
+        """The fit as blocks see it."""
+        return Predictor(self.basis, self.pool.coefficients, self.likelihood, self.stated)
+
+    def with_pool(self, pool: Pool) -> "Fit":
+        """Give the fit of other terms, with the coefficients that they bring."""
+        return replace(self, pool=pool, basis=Basis(pool.terms, self.basis.centres), quadratic=None)
+
+    def linear(self, bits: BitMatrix) -> Floats:
+        """Give η for each row."""
+        return self.basis.values(bits, self.basis.weights(self.pool.coefficients)[None])[:, 0]

@@ -1,0 +1,45 @@
+"""A fit as the blocks see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cubelearn.arrays import Floats
+from cubelearn.bits import BitMatrix, Block
+from cubelearn.models.basis import Basis
+from cubelearn.pursuit.likelihoods import Likelihood
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """What a block needs to work out its own residuals.
+
+    Attributes:
+        stated: The mean stated variance of the target, which stands in where a row gives none.
+    """
+
+    basis: Basis
+    coefficients: Floats
+    likelihood: Likelihood
+    stated: float = 0.0
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.basis.weights(self.coefficients)
+
+    def rows(self, block: Block) -> tuple[BitMatrix, Floats, Floats]:
+        """Give the conjunctions, η, and each row's weight, which is lower the larger its stated error."""
+        conjunctions = self.basis.conjunctions(block.bits)
+        weights = block.weights
+        if block.error is not None:
+            stated = np.nan_to_num(self.likelihood.stated_variance(block.y, block.error), nan=self.stated)
+            # The noise is that of a row with the mean stated error. A stated error is never trusted to be all of it.
+            own = max(self.likelihood.noise - self.stated, 0.1 * self.likelihood.noise)
+            weights = weights * (own + self.stated) / (own + stated)
+        return conjunctions, conjunctions.dot(self._weights), weights
+
+    def residuals(self, block: Block) -> Floats:
+        """Give each row's weighted score."""
+        _, eta, weights = self.rows(block)
+        return weights * self.likelihood.newton(block.y, eta)[0]

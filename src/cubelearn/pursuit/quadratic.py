@@ -1,0 +1,145 @@
+"""The loss to second order around a fit, from sums over blocks, and the Gaussian posterior that it gives."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from cubelearn.arrays import Floats, Ints
+from cubelearn.bits import Block, Sample
+from cubelearn.bits.hashing import uniforms
+from cubelearn.bits.products import gram
+from cubelearn.bits.weighted import weighted_gram
+from cubelearn.models.basis import Basis
+from cubelearn.pursuit.predictor import Predictor
+
+# On a tall sample the Hessian comes from drawn rows: about this many for each conjunction, and all of a rarer one's.
+# The gradient is exact, so Newton's steps still end at the same place.
+_ROWS_PER_CONJUNCTION = 120
+_TALL = 60_000
+
+
+@dataclass(frozen=True)
+class Quadratic:
+    """The loss near `origin`. Its Hessian is given whole or, with fewer rows than terms, as `root` · `root`ᵀ.
+
+    Attributes:
+        gradient: The slope downhill.
+        residuals: With `root`, the row values that it turns into the gradient.
+        misfit: The likelihood's sums at the origin.
+        exact: Whether this is the loss itself.
+    """
+
+    origin: Floats
+    loss: float
+    gradient: Floats
+    misfit: Floats
+    exact: bool
+    hessian: Floats | None = None
+    root: Floats | None = None
+    residuals: Floats | None = None
+
+    @classmethod
+    def around(cls, sample: Sample[Block], predictor: Predictor) -> "Quadratic":
+        """Expand the loss where the predictor stands."""
+        origin, expansion, exact = predictor.coefficients, predictor.basis.expansion, predictor.likelihood.quadratic
+        if sample.rows < 0.6 * len(origin):
+            loss, misfit, roots, parts = sample.sum(_roots, predictor)
+            root, residuals = np.hstack(roots), np.concatenate(parts)
+            return cls(origin, loss, root @ residuals, misfit, exact, root=root, residuals=residuals)
+        chances = None
+        if sample.rows > max(_TALL, 2 * _ROWS_PER_CONJUNCTION * expansion.shape[1]):
+            chances = _ROWS_PER_CONJUNCTION / np.maximum(sample.sum(_counts, predictor.basis), 1)
+        loss, misfit, gradient, moments = sample.sum(_moments, predictor, chances)
+        hessian = expansion @ np.ascontiguousarray((expansion @ moments).T)
+        return cls(origin, loss, expansion @ gradient, misfit, exact and chances is None, hessian)
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        """The Hessian's diagonal."""
+        if self.root is not None:
+            return np.einsum("ij,ij->i", self.root, self.root)
+        assert self.hessian is not None
+        return np.maximum(np.diag(self.hessian), 0)
+
+    def squares(self, coefficients: Floats) -> float:
+        """Foretell the squared residuals at other coefficients."""
+        step = coefficients - self.origin
+        bend = np.sum((step @ self.root) ** 2) if self.root is not None else step @ self.hessian @ step
+        return float(self.misfit[0] - 2 * self.gradient @ step + bend)
+
+    def solve(self, variances: Floats, noise: float) -> tuple[Floats, Floats]:
+        """Give the posterior means, and the share of each that the data determine, under a diagonal prior."""
+        scales = np.sqrt(variances / noise)
+        if self.root is not None:
+            scaled = self.root * scales[:, None]
+            whitener = _inverse_root(blas.dsyrk(1.0, scaled.T, lower=True))
+            whitened = scaled @ whitener.T
+            means = whitened @ (whitener @ (self.residuals + self.origin @ self.root))
+            return scales * means, np.einsum("ij,ij->i", whitened, whitened)
+        whitener = self._whitener(scales)
+        means = (whitener @ (scales * self._pull)) @ whitener
+        return scales * means, 1 - np.einsum("ij,ij->j", whitener, whitener)
+
+    def covariance_root(self, variances: Floats, noise: float) -> Floats:
+        """Give R, terms by terms, for which R · Rᵀ is the posterior covariance."""
+        return (self._whitener(np.sqrt(variances / noise)) * np.sqrt(variances)).T
+
+    @cached_property
+    def _pull(self) -> Floats:
+        return self.gradient + self.origin @ self.hessian
+
+    def _whitener(self, scales: Floats) -> Floats:
+        scaled = (self.hessian if self.root is None else self.root @ self.root.T) * scales
+        scaled *= scales[:, None]
+        return _inverse_root(scaled.T)
+
+
+def _inverse_root(matrix: Floats) -> Floats:
+    """Give L⁻¹ for L·Lᵀ = I + matrix, of which only the lower triangle is read. The matrix is overwritten."""
+    diagonal = np.einsum("ii->i", matrix)
+    # The second part outweighs rounding errors, which could make a singular matrix slightly negative.
+    diagonal += 1 + 1e-11 * np.abs(diagonal)
+    factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The posterior's precision is not positive definite.")
+    return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+
+
+def total_loss(block: Block, predictor: Predictor) -> tuple[float, Floats]:
+    """Give a block's loss, and the likelihood's sums of misfit."""
+    return _totals(block, predictor, *predictor.rows(block)[1:])
+
+
+def _totals(block: Block, predictor: Predictor, eta: Floats, weights: Floats) -> tuple[float, Floats]:
+    likelihood = predictor.likelihood
+    return float(weights @ likelihood.loss(block.y, eta)), likelihood.misfit(block.y, eta, weights)
+
+
+def _counts(block: Block, basis: Basis) -> Ints:
+    return basis.conjunctions(block.bits).counts()
+
+
+def _roots(block: Block, predictor: Predictor) -> tuple[Any, ...]:
+    conjunctions, eta, weights = predictor.rows(block)
+    score, curvature = predictor.likelihood.newton(block.y, eta)
+    scales = np.sqrt(weights * curvature)
+    root = predictor.basis.expansion @ (conjunctions.to_rows().T * scales)
+    return *_totals(block, predictor, eta, weights), [root], [weights * score / scales]
+
+
+def _moments(block: Block, predictor: Predictor, chances: Floats | None) -> tuple[Any, ...]:
+    conjunctions, eta, weights = predictor.rows(block)
+    score, curvature = predictor.likelihood.newton(block.y, eta)
+    gradient, curvature = conjunctions.sums(weights * score), weights * curvature
+    if chances is not None:
+        chance = np.minimum(conjunctions.dot(chances), 1)
+        drawn = uniforms(block.index, seed=1) < chance
+        conjunctions, curvature = conjunctions.select(drawn), curvature[drawn] / chance[drawn]
+    if curvature.size > 512 and curvature.min() == curvature.max():
+        moments = curvature[0] * gram(conjunctions)
+    else:
+        moments = weighted_gram(conjunctions, curvature)
+    return *_totals(block, predictor, eta, weights), gradient, moments

@@ -1,0 +1,112 @@
+"""Exhaustive scans for pairs and triples that leave no trace in lower degrees, and so have no parent to grow from."""
+
+from collections.abc import Iterator
+from math import comb, log
+
+import numpy as np
+
+from cubelearn.arrays import Floats, Ints
+from cubelearn.bits import BitMatrix, Block, Sample
+from cubelearn.bits.planes import Planes
+from cubelearn.bits.threads import thread_map
+from cubelearn.models.terms import stack_terms, tidy
+from cubelearn.pursuit.predictor import Predictor
+from cubelearn.pursuit.space import Space
+
+# Words of popcount that a scan may spend on each plane. Rows are thinned to fit, but not below the least.
+_WORK = {2: 4e10, 3: 8e8}
+_LEAST_ROWS = 2000
+_TILE = 512
+_MOST_FOUND = 64
+
+
+def scan(sample: Sample[Block], space: Space, predictor: Predictor, degree: int) -> tuple[Ints, Floats]:
+    """Give the terms of degree 2 or 3 that are significant among all of that degree, with their squared z-scores."""
+    variables = _representatives(space, sample.rows, degree)
+    count = comb(len(variables), degree)
+    rows = int(64 * _WORK[degree] / max(count, 1))
+    if not count or degree > space.max_degree or rows < min(_LEAST_ROWS, sample.rows):
+        return np.empty((0, degree), np.int32), np.empty(0)
+    thinned = sample.thin(min(rows, 1 << 20))
+    found = thinned.sum(_scan, predictor, variables, degree, getattr(sample, "n_jobs", 1))
+    terms = stack_terms(*(terms for terms, _ in found))
+    surprise = np.concatenate([surprise for _, surprise in found])
+    allowed = np.ones(len(terms), bool)
+    for place in range(1, degree):
+        allowed &= space.joinable(terms[:, :place])[np.arange(len(terms)), terms[:, place]]
+    return tidy(terms[allowed]), surprise[allowed] * (sample.rows / thinned.rows)
+
+
+def _representatives(space: Space, rows: int, degree: int) -> Ints:
+    """Pick the variables to scan: those common enough for a product to have rows, and few of any one column."""
+    order = np.lexsort((-space.spreads * space.nudges[:-1], space.columns))
+    place = np.arange(space.size) - np.searchsorted(space.columns[order], space.columns[order])
+    chosen = order[(place < (4 if degree == 2 else 1)) & (rows * space.spreads[order] ** degree > 0.4)]
+    return np.sort(chosen)
+
+
+def _scan(
+    block: Block, predictor: Predictor, variables: Ints, degree: int, n_jobs: int | None
+) -> list[tuple[Ints, Floats]]:
+    values = predictor.residuals(block)
+    # Three levels, parted at the size that suits a Gaussian. Rare large residuals count no more than common ones.
+    planes = Planes.of(values, 2, 1.2 * float(np.sqrt(np.mean(values**2))) or 1.0)
+    scanner = _Scanner(block.bits.take(variables), planes, 2 * log(comb(len(variables), degree)) + 2)
+    found = scanner.pairs(n_jobs) if degree == 2 else scanner.triples(n_jobs)
+    terms, surprise = zip(*found, strict=True)
+    best = np.argsort(-np.concatenate(surprise))[:_MOST_FOUND]
+    return [(variables[np.concatenate(terms)[best]].astype(np.int32), np.concatenate(surprise)[best])]
+
+
+class _Scanner:
+    """Centred products of variables against a residual, as z-scores that take the variables to be independent."""
+
+    def __init__(self, bits: BitMatrix, planes: Planes, threshold: float) -> None:
+        self.bits, self.planes, self.threshold = bits, planes, threshold
+        self.centres = bits.counts() / bits.rows
+        self.weights = 1 / np.maximum(self.centres * (1 - self.centres), 1 / bits.rows)
+        self.singles = planes.sums(bits)
+        values = planes.bits.dot(planes.scales)
+        self.total, self.energy = values.sum(), float(values @ values) or 1.0
+
+    def pairs(self, n_jobs: int | None) -> Iterator[tuple[Ints, Floats]]:
+        starts = range(0, self.bits.columns, _TILE)
+        return thread_map(self._tile, ((a, b) for a in starts for b in starts if a <= b), n_jobs)
+
+    def triples(self, n_jobs: int | None) -> Iterator[tuple[Ints, Floats]]:
+        pairs = self.planes.counts(self.bits, self.bits)
+        centred = _centre(pairs, self.singles, self.singles, self.total, self.centres, self.centres)
+        threads = n_jobs if self.bits.words.size > 1 << 14 else 1
+        return thread_map(lambda first: self._led_by(first, pairs, centred), range(self.bits.columns - 2), threads)
+
+    def _tile(self, corner: tuple[int, int]) -> tuple[Ints, Floats]:
+        a, b = (slice(start, start + _TILE) for start in corner)
+        left = self.bits.take(a)
+        pairs = self.planes.counts(left, left if a == b else self.bits.take(b))
+        slopes = _centre(pairs, self.singles[a], self.singles[b], self.total, self.centres[a], self.centres[b])
+        return self._significant(slopes, a, b, 1.0)
+
+    def _led_by(self, first: int, pairs: Floats, centred: Floats) -> tuple[Ints, Floats]:
+        rest = slice(first + 1, None)
+        bits, centres, edge = self.bits.take(rest), self.centres[rest], pairs[first, rest]
+        within = self.planes.counts(bits, bits, self.bits.words[first])
+        slopes = _centre(within, edge, edge, self.singles[first], centres, centres)
+        slopes -= self.centres[first] * centred[rest, rest]
+        terms, surprise = self._significant(slopes, rest, rest, self.weights[first])
+        return np.column_stack([np.full(len(terms), first), terms]), surprise
+
+    def _significant(self, slopes: Floats, a: slice, b: slice, weight: float) -> tuple[Ints, Floats]:
+        slopes *= slopes
+        slopes *= self.weights[a, None] * (weight / self.energy)
+        slopes *= self.weights[b]
+        places = np.flatnonzero(slopes > self.threshold)
+        terms = np.column_stack(np.divmod(places, slopes.shape[1])) + np.array([a.start, b.start])
+        ordered = terms[:, 0] < terms[:, 1]
+        surprise = slopes.ravel()[places[ordered]]
+        best = np.argsort(-surprise)[:_MOST_FOUND]
+        return terms[ordered][best], surprise[best]
+
+
+def _centre(pairs: Floats, left: Floats, right: Floats, total: float, mu: Floats, nu: Floats) -> Floats:
+    """Turn Σ r·a·b into Σ r·(a - μ)·(b - ν), given Σ r·a, Σ r·b and Σ r."""
+    return pairs - np.array([mu, left - total * mu]).T @ np.array([right, nu])

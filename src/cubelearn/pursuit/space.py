@@ -1,0 +1,96 @@
+"""The terms that a fit may use, and what is known of their variables before the target is looked at."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cubelearn.arrays import Bools, Floats, Ints
+from cubelearn.bits import Block, Sample
+from cubelearn.bits.hashing import uniforms
+from cubelearn.bits.identity import column_ranks
+from cubelearn.bits.products import and_counts
+from cubelearn.models.centred import HIGHEST_DEGREE
+
+# Up to this many variables, it is noted for every pair whether their product says anything new.
+_MOST_CROSSED = 4096
+SNAP = 0.11
+
+
+@dataclass(frozen=True)
+class Space:
+    """The variables of a sample.
+
+    Attributes:
+        centres: Each variable's mean, or ½ where it is near enough.
+        varying: Whether it takes both values.
+        columns: The column that it comes from. A term has at most one variable of each column.
+        ranks: An order of the variables that follows from their contents, to break ties by.
+        together: The rows in which both of two variables are set. None where the variables are too many.
+    """
+
+    centres: Floats
+    varying: Bools
+    columns: Ints
+    ranks: Ints
+    together: Ints | None
+    rows: int
+    max_degree: int
+
+    @classmethod
+    def of(cls, sample: Sample[Block], columns: Ints | None = None, max_degree: int | None = None) -> "Space":
+        """Describe a sample's variables. By default each is a column of its own."""
+        counts, weights, total = sample.sum(_margins)
+        together = sample.sum(_pairs) if sample.columns <= _MOST_CROSSED else None
+        columns = np.arange(sample.columns) if columns is None else columns
+        degree = min(HIGHEST_DEGREE, np.unique(columns).size, HIGHEST_DEGREE if max_degree is None else max_degree)
+        varying = (counts > 0) & (counts < sample.rows)
+        means = (weights / total).clip(0, 1)
+        # Products of bits that are balanced within chance are plain parities, so a sparse spectrum stays sparse.
+        centres = np.where(np.abs(means - 0.5) <= min(SNAP, 2 / total**0.5), 0.5, means)
+        return cls(centres, varying, columns, column_ranks(sample), together, sample.rows, degree)
+
+    @property
+    def size(self) -> int:
+        """The number of variables."""
+        return self.centres.size
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """Each variable's variance."""
+        return self.centres * (1 - self.centres) * self.varying
+
+    @cached_property
+    def nudges(self) -> Floats:
+        """A factor near 1 for each variable, and 1 for padding. It parts equal scores, whatever the column order."""
+        return np.append(1 + 1e-4 * uniforms(self.ranks), 1.0)
+
+    def joinable(self, terms: Ints) -> Bools:
+        """Say, terms by variables, which variable may be added to which term."""
+        allowed = np.tile(self.varying, (len(terms), 1))
+        for variables in terms.T:
+            rows = np.flatnonzero(variables >= 0)
+            if self.together is None:
+                allowed[rows] &= self.columns[variables[rows], None] != self.columns
+            else:
+                allowed[rows] &= self._apart[variables[rows]]
+        return allowed
+
+    @cached_property
+    def _apart(self) -> Bools:
+        """Pairs that occur in all four combinations. Any other product is a sum of the two, and no interaction."""
+        both = self.together
+        assert both is not None
+        counts = np.diag(both)
+        crossed = (
+            (both > 0) & (both < counts) & (both < counts[:, None]) & (both > counts + counts[:, None] - self.rows)
+        )
+        return crossed & (self.columns[:, None] != self.columns)
+
+
+def _margins(block: Block) -> tuple[Ints, Floats, float]:
+    return block.bits.counts(), block.bits.sums(block.weight), float(block.weights.sum())
+
+
+def _pairs(block: Block) -> Ints:
+    return and_counts(block.bits, block.bits)
