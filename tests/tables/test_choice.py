@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from naive_encode import Pieces
 
 import cubelearn as cl
 from cubelearn.tables import choice, tally
@@ -10,7 +11,7 @@ RNG = np.random.default_rng(0)
 
 
 def encoding_of(weight=None, options=None, **columns):
-    return cl.Binarizer(**options or {}).fit(pd.DataFrame(columns), sample_weight=weight).encoding_
+    return cl.Binarizer(**options or {}).fit(Pieces(pd.DataFrame(columns)), sample_weight=weight).encoding_
 
 
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32, object])
@@ -59,6 +60,10 @@ def test_years_and_dense_random_integers_are_not_row_numbers():
     assert not encoding_of(year=np.arange(1950, 2020), rain=RNG.random(70)).left_out
     assert not encoding_of(a=RNG.integers(0, 30_000, 30_000), b=RNG.integers(0, 45_000, 30_000)).left_out
     assert encoding_of(a=np.arange(30_000) + 10**6, b=RNG.random(30_000)).left_out == {"a": "row number"}
+
+
+def test_a_counter_that_a_caller_put_in_a_frame_is_used():
+    assert not cl.Binarizer().fit(pd.DataFrame({"step": np.arange(500), "b": RNG.random(500)})).encoding_.left_out
 
 
 def test_small_weights_do_not_make_a_category_an_identifier():

@@ -76,6 +76,19 @@ def test_infinities_lie_beyond_every_threshold():
     assert cl.Binarizer().fit_transform(X).sum(axis=1).tolist() == [0, 0, 1, 2, 2]
 
 
+def test_dates_that_stand_for_never_and_periods_are_dates_too():
+    table = pd.DataFrame(
+        {
+            "until": [date(2024, 1, 5), date(9999, 12, 31), None],
+            "month": pd.period_range("2020-01", periods=3, freq="M"),
+        }
+    )
+    binarizer = cl.Binarizer().fit(table)
+    assert binarizer.encoding_.names[1:] == ("until is missing", "month > 2020-01-01", "month > 2020-02-01")
+    decoded = binarizer.inverse_transform(binarizer.transform(table))
+    assert decoded["until"].tolist() == [pd.Timestamp("2024-01-05"), pd.Timestamp("9999-12-31"), pd.NaT]
+
+
 def test_dates_and_times_get_readable_thresholds():
     days = pd.DataFrame({"day": pd.date_range("2015-03-07", "2022-10-20")})
     assert cl.Binarizer(1).fit(days).encoding_.names == ("day > 2019-01-01",)

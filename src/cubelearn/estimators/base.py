@@ -15,10 +15,11 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from cubelearn.arrays import Bools, Floats
 from cubelearn.bits import BitMatrix, Block, Sample
 from cubelearn.bits.threads import thread_map
+from cubelearn.cluster import lazy, survey
 from cubelearn.errors import InputError
 from cubelearn.tables import Encoding, Target
 from cubelearn.tables.choice import CONSTANT, EMPTY
-from cubelearn.tables.ingest import Survey, survey
+from cubelearn.tables.ingest import Survey
 from cubelearn.tables.inputs import as_table, batches
 from cubelearn.tables.outcomes import Task
 
@@ -168,6 +169,7 @@ class TableRegressor(RegressorMixin, TableEstimator):
 
     _task = "regression"
 
+    @lazy
     def predict(self, X: Any) -> Floats:
         """Predict each row's target."""
         return self._outputs(X)
@@ -182,10 +184,12 @@ class TableClassifier(ClassifierMixin, TableEstimator):
 
     _task = "classification"
 
+    @lazy
     def predict_proba(self, X: Any) -> Floats:
         """Give each row's probability of each class."""
         return self._outputs(X)
 
+    @lazy
     def predict(self, X: Any) -> NDArray[Any]:
         """Give each row's likeliest class."""
         codes = self._outputs(X).argmax(axis=1)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 
 from cubelearn.bits import BitMatrix
+from cubelearn.cluster import lazy, survey
 from cubelearn.errors import InputError
 from cubelearn.estimators.base import TableReader
 from cubelearn.tables import Encoding
-from cubelearn.tables.ingest import survey
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,6 +58,7 @@ class Binarizer(TransformerMixin, TableReader):
         self._warn_of_left_out()
         return self
 
+    @lazy
     def transform(self, X: Any) -> NDArray[np.uint8]:
         """Give zeros and ones, rows by bits."""
         return self._bits(X).to_rows().view(np.uint8)

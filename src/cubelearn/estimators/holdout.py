@@ -8,12 +8,13 @@ from cubelearn.bits import Block, Sample
 from cubelearn.bits.folds import split, with_folds
 from cubelearn.bits.identity import target_scale
 from cubelearn.bits.sample import add
+from cubelearn.cluster import survey
 from cubelearn.estimators.base import TableEstimator, class_totals
 from cubelearn.estimators.scoring import Constant, scores_of, totals
 from cubelearn.models.scores import Scores
 from cubelearn.tables import Encoding, Target
 from cubelearn.tables.copies import copies_of_target
-from cubelearn.tables.ingest import Survey, survey
+from cubelearn.tables.ingest import Survey
 from cubelearn.tables.notes import Notes
 
 logger = logging.getLogger(__name__)

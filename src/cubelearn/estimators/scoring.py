@@ -13,8 +13,8 @@ from cubelearn.models.scores import Scores
 from cubelearn.tables import Target
 from cubelearn.tables.columns import plain
 
-# The pairs kept for a plot.
-_PAIRS = 500
+# The pairs kept for a plot. Classes need few, since their calibration is summed over all rows.
+_PAIRS, _CLASS_PAIRS = 500, 100
 _BINS = 10
 _LEAST_PROBABILITY = 1e-6
 
@@ -62,7 +62,7 @@ def totals(block: Block, models: Sequence[Any], centre: float, rows: int) -> Tot
         observed, predicted = (y, outputs[0][:, 1]) if binary else (rights[0], outputs[0].max(axis=1))
         which = np.minimum(predicted * _BINS, _BINS - 1).astype(np.intp)
         bins[:] = [np.bincount(which, weights * values, _BINS) for values in (1, predicted, observed)]
-    drawn = uniforms(block.index) < _PAIRS / rows
+    drawn = uniforms(block.index) < (_PAIRS if outputs[0].ndim == 1 else _CLASS_PAIRS) / rows
     pairs = list(zip(observed[drawn].astype(float).tolist(), predicted[drawn].tolist(), strict=True))
     distances = y - centre
     moments = np.array([weights.sum(), weights @ distances, weights @ distances**2])

@@ -30,11 +30,13 @@ class Header:
     Attributes:
         names: None for an array. A frame's integer labels are x0, x1 and so on.
         named: Whether the names are the user's own text.
+        exported: Whether the table is a file's, whole, so that nobody has taken out its row numbers.
         first: The number, for `place`, of the batch's first row.
     """
 
     names: tuple[str, ...] | None = None
     named: bool = False
+    exported: bool = False
     first: int = 0
     place: Callable[[int], str] = field(default=row_number, compare=False)
 

@@ -55,7 +55,7 @@ def choose_encoding(
             return _choose_text(name, profile, once, name in categorical, name in keep)
         if profile.low.size == 1 and not profile.missing:
             return Column(name, fill=int(profile.low[0])) if only_flags else CONSTANT
-        if summary.named and len(summary.names) > 1 and name not in keep and _counts_rows(profile, once):
+        if summary.exported and len(summary.names) > 1 and name not in keep and _counts_rows(profile, once):
             return ROW_NUMBER
         return numeric_column(name, profile, thresholds)
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 from itertools import pairwise
-from math import isfinite
+from math import inf
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -14,6 +14,8 @@ from cubelearn.tables.limits import MAX_LEVELS
 Kind: TypeAlias = Literal["flag", "number", "date", "time", "binary", "ordinal", "category", "mutation"]
 
 EPOCH = datetime(1970, 1, 1)
+# Just outside the years 1 to 9999, in seconds.
+CALENDAR = (-62_135_596_801, 253_402_300_800)
 NUMERIC = frozenset({"flag", "number", "date", "time"})
 _UNORDERED = frozenset({"category", "mutation"})
 
@@ -55,11 +57,11 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         if self.kind == "flag":
             sound = not (self.levels or self.thresholds or self.values)
         elif self.numeric:
-            limit = 6e10 if self.kind in ("date", "time") else float("inf")  # Within the calendar's years.
+            least, most = (-inf, inf) if self.kind == "number" else CALENDAR
             sound = (
                 not self.levels
                 and 1 <= len(self.values) <= self.size
-                and all(-limit < x < 4 * limit and isfinite(x) for x in self.thresholds + self.values)
+                and all(least < x < most for x in self.thresholds + self.values)
                 and all(low < high for low, high in pairwise(self.thresholds))
             )
         else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cubelearn.arrays import Bools, Ints
 from cubelearn.errors import InputError
-from cubelearn.tables.columns import EPOCH, Column, Expansion
+from cubelearn.tables.columns import Column, Expansion
 
 
 def cells_from_bits(column: Column, flags: Bools) -> Ints:
@@ -36,7 +36,7 @@ def column_values(column: Column, cells: Ints) -> Any:
     numbers = np.array([*column.examples, *[np.nan] * column.missing])[cells]
     if column.kind not in ("date", "time"):
         return numbers
-    moments = EPOCH + pd.to_timedelta(np.rint(numbers * 1e6), unit="us")
+    moments = pd.DatetimeIndex(np.rint(numbers * 1e6).astype("datetime64[us]"))
     return moments if column.kind == "date" else moments.time
 
 

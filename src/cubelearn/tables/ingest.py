@@ -6,6 +6,7 @@ Both are pure functions of one batch, so threads here and workers elsewhere run 
 import logging
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 from cubelearn.bits import Block, LocalSample, Sample
@@ -106,14 +107,24 @@ class Survey:
     def sample(self, encoding: Encoding, target: Target, n_jobs: int | None = None) -> Sample[Block]:
         """Pack every row."""
         logger.info("Packing %s rows", f"{self.summary.rows:,}")
+        sample = self._packed(encoding, target, n_jobs)
+        if sample.rows != self.summary.rows:
+            raise InputError("The table changed while it was being read.")
+        return sample
+
+    def _packed(self, encoding: Encoding, target: Target, n_jobs: int | None) -> Sample[Block]:
         spill = Spill()
         packed = thread_map(lambda rows: pack_rows(rows, encoding, target), self.feed, n_jobs)
         blocks = [spill.keep(block) for block in even_blocks(packed)]
-        if sum(block.rows for block in blocks) != self.summary.rows:
-            raise InputError("The table changed while it was being read.")
         if any(block.weight is not None for block in blocks):
             blocks = [replace(block, weight=block.weights) for block in blocks]
-        return LocalSample(blocks, self.summary.rows, encoding.width, n_jobs, spill.keep)
+        return LocalSample(blocks, sum(block.rows for block in blocks), encoding.width, n_jobs, spill.keep)
+
+
+def column_set(names: Any) -> frozenset[str]:
+    """Read an argument that names columns: None, one, or several. An integer is a column of an array."""
+    listed = () if names is None else [names] if isinstance(names, str | Integral) else names
+    return frozenset(f"x{name}" if isinstance(name, Integral) else name for name in listed)
 
 
 def survey(
@@ -129,7 +140,7 @@ def survey(
 ) -> Survey:
     """Read a table once. The arguments are those of an estimator's `fit`."""
     logger.info("Reading the table")
-    categorical, keep = (frozenset([names] if isinstance(names, str) else names) for names in (categorical, keep))
+    categorical, keep = column_set(categorical), column_set(keep)
     feed = Feed(X, y, sample_weight, errors, groups)
 
     def visit(rows: Rows) -> tuple[Any, Rows]:

@@ -63,7 +63,7 @@ def batches(table: Any) -> Iterator[Batch]:
     """Cut a result of `as_table` into batches of at most one block. A table in memory gives at least one."""
     if isinstance(table, Source | Part):
         for part in table.parts() if isinstance(table, Source) else [table]:
-            yield from _stream(part.batches(), Header(place=part.place))
+            yield from _stream(part.batches(), Header(exported=part.exported, place=part.place))
     elif isinstance(table, pa.RecordBatchReader):
         yield from _stream(table, Header())
     else:
@@ -157,6 +157,8 @@ def _with_names(header: Header, labels: Sequence[Any]) -> Header:
 
 
 class _Spool(Part):
+    exported = False
+
     def __init__(self, reader: Any) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115  It goes when this object does.
         with pa.ipc.new_stream(self.file, reader.schema) as writer:

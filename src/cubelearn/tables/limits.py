@@ -4,6 +4,9 @@ MAX_COLUMNS = 200_000
 MAX_BITS = 2_000_000
 MAX_CLASSES = 200
 
+# Of a target, a weight or a standard error. Their squares and products must add up without overflow.
+MAX_NUMBER = 1e100
+
 # A category keeps its commonest levels, and the rest share the cell of other values.
 MAX_LEVELS = 1_000
 

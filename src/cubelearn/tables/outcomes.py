@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cubelearn.arrays import Floats
 from cubelearn.errors import InputError
-from cubelearn.tables.limits import MAX_CLASSES
+from cubelearn.tables.limits import MAX_CLASSES, MAX_NUMBER
 from cubelearn.tables.target import Label, Target
 from cubelearn.tables.values import BadValue, Numbers, Values, label_text
 
@@ -80,7 +80,11 @@ class Outcomes:
 def target_values(y: Values, target: Target, weight: Floats | None) -> NDArray[Any]:
     """Give each row's number or class code. Rows of weight zero may get any."""
     if target.classes is None:
-        return y.as_numbers().values.astype(np.float64)
+        values = y.as_numbers().values.astype(np.float64)
+        wild = ~(np.abs(values) <= MAX_NUMBER)
+        for row in np.flatnonzero(wild if weight is None else wild & (weight > 0))[:1]:
+            raise BadValue(f"{values[row]} is not a finite number within ±{MAX_NUMBER:g}.", int(row))
+        return values
     labels = y.as_labels()
     codes = labels.lookup(labels.places_among(target.classes, -1), -1, np.int16)
     for row in np.flatnonzero((codes < 0) if weight is None else (codes < 0) & (weight > 0))[:1]:

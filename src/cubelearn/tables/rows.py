@@ -13,11 +13,10 @@ from cubelearn.bits.hashing import mix
 from cubelearn.errors import InputError
 from cubelearn.tables.batch import Batch
 from cubelearn.tables.inputs import as_table, batches, rereadable, row_count
+from cubelearn.tables.limits import MAX_NUMBER
 from cubelearn.tables.values import BadValue, Labels, Numbers, Values, read_values
 
 _ROLES = ("y", "sample_weight", "errors", "groups")
-# Squares of targets must add up without overflow.
-_LARGEST = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +51,7 @@ class Feed:
         self.vectors = {
             role: _vector(role, value) for role, value in given.items() if value is not None and role not in self.names
         }
-        name = self.names.get("y", getattr(y, "name", None))
-        self.target_name = name if isinstance(name, str) and name else "y"
+        self.target_name = target_name(y)
         if (rows := row_count(self.table)) is not None:
             self._check_lengths(rows)
 
@@ -94,12 +92,18 @@ class Feed:
             if count:
                 weights = np.where(unlabelled, 0.0, 1.0 if weights is None else weights)
             if weights is not None:
-                _reject(weights, ~((weights >= 0) & (weights < _LARGEST)), "a weight must be a number, 0 or more")
+                _reject(weights, ~((weights >= 0) & (weights < MAX_NUMBER)), "a weight must be a number, 0 or more")
         with blaming("errors"):
             errors = None if error is None else error.as_numbers().values.astype(float)
             if errors is not None:
-                _reject(errors, (errors < 0) | (errors > _LARGEST), "a standard error must be 0 or more, or missing")
+                _reject(errors, (errors < 0) | (errors > MAX_NUMBER), "a standard error must be 0 or more, or missing")
         return Rows(batch, y, weights, errors, None if group is None else _group_keys(group), count)
+
+
+def target_name(y: Any) -> str:
+    """The name of a target that is given by name, or as a vector that may have one."""
+    name = y if isinstance(y, str) else getattr(y, "name", None)
+    return name if isinstance(name, str) and name else "y"
 
 
 def _vector(role: str, given: Any) -> Values:
@@ -130,9 +134,7 @@ def _unlabelled(y: Values, allowed: bool) -> Any:
     missing = y.missing
     if not allowed and missing.any():
         raise BadValue("the target is missing (NaN). Drop such rows.", int(missing.argmax()))
-    if isinstance(y, Numbers) and y.as_numbers().values.dtype == np.float64:
-        _reject(y.values, np.abs(y.values) > _LARGEST, f"a target must be finite, and within ±{_LARGEST:g}")
-    elif isinstance(y, Numbers) and y.values.dtype.kind == "f":
+    if isinstance(y, Numbers) and y.as_numbers().values.dtype.kind == "f":
         _reject(y.values, np.isinf(y.values), "a target must be finite")
     return missing
 

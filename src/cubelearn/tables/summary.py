@@ -28,6 +28,7 @@ class Summary:
 
     names: tuple[str, ...]
     named: bool
+    exported: bool
     rows: int
     weight: float
     ones: Floats
@@ -51,7 +52,7 @@ class Summary:
         total, ones = float(rows if weight is None else weight.sum()), bits.sums(weight)
         # Weights add up in different orders here, so a column with no zeros can leave a trace of them.
         zeros = np.where(total - ones > 1e-12 * total, total - ones, 0.0)
-        return cls(names, batch.header.named, rows, total, ones, zeros, profiles)
+        return cls(names, batch.header.named, batch.header.exported, rows, total, ones, zeros, profiles)
 
     def profile(self, index: int) -> Profile:
         """Any column's summary."""
@@ -64,8 +65,8 @@ class Summary:
             index: _merge(self.names[index], self.profile(index), other.profile(index))
             for index in self.profiles | other.profiles
         }
-        totals = (getattr(self, name) + getattr(other, name) for name in ("rows", "weight", "ones", "zeros"))
-        return Summary(self.names, self.named, *totals, profiles)  # type: ignore[call-arg]
+        totals = {name: getattr(self, name) + getattr(other, name) for name in ("rows", "weight", "ones", "zeros")}
+        return replace(self, profiles=profiles, **totals)
 
 
 def _merge(name: str, a: Profile, b: Profile) -> Profile:

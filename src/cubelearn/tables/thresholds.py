@@ -20,7 +20,7 @@ def numeric_column(name: str, histogram: Histogram, most: int) -> Column:
     """Cut a column at no more than `most` thresholds."""
     low, high, weight = histogram.low, histogram.high, histogram.weight
     missing = histogram.missing > 0
-    median = low[np.searchsorted(np.cumsum(weight), 0.500001 * weight.sum())]
+    median = low[np.searchsorted(np.cumsum(weight), 0.499999 * weight.sum())]
     if histogram.scale == "number" and low.tolist() == high.tolist() == [0, 1]:
         return Column(name, missing=missing, fill=0 if missing else int(median))
     middles = low / 2 + high / 2 if histogram.shift else low

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from cubelearn.arrays import Ints
 from cubelearn.errors import InputError
-from cubelearn.tables.columns import number_text
+from cubelearn.tables.columns import CALENDAR, number_text
+from cubelearn.tables.limits import MAX_LEVELS
 
 Scale: TypeAlias = Literal["number", "date", "time"]
 
@@ -156,7 +157,11 @@ def read_values(column: Any) -> Values:
         return _from_numpy(column)
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return _from_arrow(column)
+    if column.dtype.name.startswith("period"):
+        column = column.dt.start_time
     if column.dtype.name == "category":
+        if len(column.cat.categories) > max(len(column), MAX_LEVELS):
+            column = column.cat.remove_unused_categories().cat.as_unordered()
         return Labels.of(column.cat.codes.to_numpy(), column.cat.categories.tolist(), bool(column.cat.ordered))
     if isinstance(column.dtype, np.dtype):
         return _from_numpy(column.to_numpy())
@@ -170,7 +175,8 @@ def _from_numpy(array: NDArray[Any]) -> Values:
     if kind in "biuf":
         return Numbers(np.ascontiguousarray(array))
     if kind in "Mm":
-        return Numbers(_seconds(array), "date" if kind == "M" else "number")
+        seconds = _seconds(array)
+        return Numbers(seconds.clip(CALENDAR[0] + 1, CALENDAR[1] - 1), "date") if kind == "M" else Numbers(seconds)
     if kind == "c":
         raise BadValue("Complex data not supported.")
     return _from_objects((array.astype(str) if kind == "S" else array).astype(object, copy=False))
@@ -185,6 +191,8 @@ def _from_arrow(array: Any) -> Values:
     if types.is_string(array.type) or types.is_large_string(array.type):
         array = array.dictionary_encode()
     if types.is_dictionary(array.type):
+        if len(array.dictionary) > max(len(array), MAX_LEVELS):  # A slice brings the whole table's levels along.
+            array = array.dictionary_decode().dictionary_encode()
         codes = array.indices.cast(pa.int32())
         codes = (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
         return Labels.of(codes, array.dictionary.to_pylist(), array.type.ordered)
