@@ -72,3 +72,19 @@ def index(values, n, name, order):
         return plain
     numbers = bernoulli(order)
     return {s: sum(numbers[len(r) - len(s)] * plain[r] for r in sets if set(s) <= set(r)) for s in sets}
+
+
+def lookup(values):
+    return lambda x: values[x @ (1 << np.arange(x.shape[1]))]
+
+
+def network(n, seed):
+    """Give the values of a small random network whose output saturates."""
+    rng = np.random.default_rng(seed)
+    hidden = np.maximum(cube(n) * rng.gamma(2, 0.5, n) @ rng.normal(size=(n, 16)) + rng.normal(size=16), 0)
+    score = hidden @ rng.normal(size=16)
+    return 1 / (1 + np.exp(-1 - 2 * (score - score.mean()) / score.std()))
+
+
+def relative_error(found, truth):
+    return np.sum((found - truth) ** 2) / np.sum(truth**2)

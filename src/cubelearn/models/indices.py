@@ -8,14 +8,14 @@ set. The weights are summed in exact fractions, because the sums alternate and f
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
-from itertools import combinations
 from math import comb
 from numbers import Integral
 
 import numpy as np
 
-from cubelearn.arrays import Floats, Ints
+from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.errors import InputError
+from cubelearn.models.terms import all_terms, degrees
 
 MOST_SUBSETS = 50_000_000
 _MOST_TABULATED = 22  # variables
@@ -32,13 +32,24 @@ class Interactions(dict[tuple[int, ...], float]):
 
 def shapley(terms: Ints, coefficients: Floats, n: int) -> Floats:
     """Return each variable's Shapley value. Only terms of odd degree contribute."""
-    degrees = (terms >= 0).sum(axis=1)
-    return _spread(terms, -2 * coefficients * (degrees % 2) / np.maximum(degrees, 1), n)
+    return _spread(terms, coefficients * _shapley_share(terms), n)
+
+
+def shapley_shares(terms: Ints, n: int) -> Floats:
+    """Return the Shapley values of each parity, terms by variables."""
+    return members(terms, n) * _shapley_share(terms)[:, None]
+
+
+def members(terms: Ints, n: int) -> Bools:
+    """Mark the variables of each term, terms by variables."""
+    marks = np.zeros((len(terms), n + 1), bool)
+    np.put_along_axis(marks, terms, True, axis=1)
+    return marks[:, :n]
 
 
 def banzhaf(terms: Ints, coefficients: Floats, n: int) -> Floats:
     """Return each variable's Banzhaf value: the mean change when it is switched on."""
-    return _spread(terms, -2 * coefficients * ((terms >= 0).sum(axis=1) == 1), n)
+    return _spread(terms, -2 * coefficients * (degrees(terms) == 1), n)
 
 
 def interactions(terms: Ints, coefficients: Floats, n: int, index: str = "k-SII", order: int = 2) -> Interactions:
@@ -53,8 +64,8 @@ def interactions(terms: Ints, coefficients: Floats, n: int, index: str = "k-SII"
     if not isinstance(order, Integral) or order < 1:
         raise InputError(f"The order of an index must be a whole number of at least 1, not {order!r}.")
     order = min(int(order), n)
-    degrees = (terms >= 0).sum(axis=1)
-    groups = {int(t): (terms[degrees == t, :t], coefficients[degrees == t]) for t in np.unique(degrees[degrees > 0])}
+    counts = degrees(terms)
+    groups = {int(t): (terms[counts == t, :t], coefficients[counts == t]) for t in np.unique(counts[counts > 0])}
     listed = sum(len(group) * comb(t, s) for t, (group, _) in groups.items() for s in range(1, min(t, order) + 1))
     support = np.unique(terms[terms >= 0])
     if len(support) <= _MOST_TABULATED and listed > len(support) << len(support):
@@ -69,6 +80,11 @@ def interactions(terms: Ints, coefficients: Floats, n: int, index: str = "k-SII"
     return found
 
 
+def _shapley_share(terms: Ints) -> Floats:
+    counts = degrees(terms)
+    return -2 * (counts % 2) / np.maximum(counts, 1)
+
+
 def _spread(terms: Ints, shares: Floats, n: int) -> Floats:
     """Give each term's share to every variable in it."""
     rows, places = np.nonzero(terms >= 0)
@@ -81,7 +97,7 @@ def _listed_sums(groups: dict[int, tuple[Ints, Floats]], weight: Weight, order: 
         sets, shares = [], []
         for degree, (group, coefficients) in groups.items():
             if degree >= size:
-                places = np.array(list(combinations(range(degree), size)))
+                places = all_terms(degree, size)
                 sets.append(group[:, places].reshape(-1, size))
                 shares.append(np.repeat(coefficients * float(weight(degree, size, order)), len(places)))
         every = np.concatenate(sets)
@@ -113,7 +129,7 @@ def _tabulated_sums(
         yield sets[ranks], values[codes[ranks]]
 
 
-def _sum_supersets(table: np.ndarray, width: int) -> None:
+def _sum_supersets(table: Floats | Bools, width: int) -> None:
     for bit in range(width):
         halves = table.reshape(-1, 2, 1 << bit)
         halves[:, 0] += halves[:, 1]
