@@ -1,0 +1,85 @@
+"""What every plot shares: colours, axes, labels that stay text, and the way into a page."""
+
+import io
+import textwrap
+import warnings
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias
+from unicodedata import category, east_asian_width
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Axes to draw on; an empty figure, which is sized to suit the plot; or None for a new pyplot figure.
+Canvas: TypeAlias = "Axes | Figure | None"
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+BLUE, RED, GREEN, PURPLE, AMBER, SKY = PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+INK, GREY, FAINT = "#1f2933", "#7b8794", "#e4e7eb"
+POINTS = 9
+
+_WIDER_SCRIPTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "Arial Unicode MS"),
+    *("Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
+)
+
+
+def axes_on(canvas: Canvas, width: float, height: float) -> "Axes":
+    """Give axes in the common style. The size, in inches, applies unless `canvas` is axes already."""
+    from matplotlib.axes import Axes
+
+    if not isinstance(canvas, Axes):
+        if canvas is None:
+            from matplotlib import pyplot
+
+            canvas = pyplot.figure()
+        canvas.set_size_inches(width, height)
+        canvas.set_layout_engine("constrained")
+        canvas = canvas.add_subplot()
+    canvas.spines[["top", "right"]].set_visible(False)
+    canvas.spines[["left", "bottom"]].set_color(GREY)
+    canvas.tick_params(labelsize=POINTS, labelfontfamily=font()["family"], labelcolor=INK, color=GREY, length=3)
+    for text in (canvas.xaxis.label, canvas.yaxis.label):
+        text.set(**font())
+    return canvas
+
+
+def font(**changes: Any) -> dict[str, Any]:
+    """Give the settings of a piece of text: Matplotlib's own font, then any installed one for other scripts."""
+    return {"family": ["sans-serif", *_installed()], "size": POINTS, "color": INK} | changes
+
+
+def label(text: object, width: int = 40, lines: int = 1) -> str:
+    """Make a user's text safe to draw, in at most `lines` lines of about `width` letters. It is never mathematics."""
+    text = "".join(" " if category(letter) in ("Cc", "Cs", "Cn") else letter for letter in str(text))
+    width = max(4, width * len(text) // max(text_width(text), 1))
+    wrapped = textwrap.wrap(text, width, break_on_hyphens=False)
+    if len(wrapped) > lines:  # Long names tend to differ at their ends, so the middle goes.
+        kept = min(width * lines, len(text) + 1) - 1
+        text = text if kept == len(text) else f"{text[: kept - kept // 2]}…{text[len(text) - kept // 2 :]}"
+        wrapped = [text[start : start + width] for start in range(0, len(text), width)]
+    return "\n".join(wrapped).replace("$", r"\$")
+
+
+def text_width(text: str) -> int:
+    """Count the letters of the longest line. An East Asian one counts as two."""
+    return max(sum(1 + (east_asian_width(letter) in "WF") for letter in line) for line in text.split("\n"))
+
+
+def svg(figure: "Figure") -> bytes:
+    """Render a figure, the same each time. Text stays text, so that the reader's fonts supply any script."""
+    import matplotlib
+
+    out = io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "cubelearn"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(out, format="svg", dpi=200, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return out.getvalue()
+
+
+@cache
+def _installed() -> list[str]:
+    from matplotlib.font_manager import get_font_names
+
+    return sorted(set(_WIDER_SCRIPTS).intersection(get_font_names()))
