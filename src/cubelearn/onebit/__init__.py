@@ -12,6 +12,7 @@ from cubelearn.onebit.asymptotics import (
     threshold_function,
     vertex_solution_bound,
 )
+from cubelearn.onebit.curves import success_curves
 from cubelearn.onebit.exact import (
     expected_violations,
     joint_violation_probability,
@@ -49,6 +50,7 @@ __all__ = [
     "real_solution_probability",
     "simulate",
     "solve",
+    "success_curves",
     "success_probability",
     "threshold",
     "threshold_function",

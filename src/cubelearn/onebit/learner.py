@@ -9,6 +9,7 @@ import msgspec
 
 from cubelearn.arrays import Ints
 from cubelearn.atomic import replacing
+from cubelearn.cluster import is_dask
 from cubelearn.errors import InputError
 from cubelearn.onebit.checks import whole
 from cubelearn.onebit.vertices import Examples, Vertices, pack
@@ -48,7 +49,14 @@ class StreamingLearner(ABC):
         """The weights, as ±1."""
 
     def partial_fit(self, U: Examples) -> Self:
-        """Learn from one example, or from a batch as examples by n: ±1 throughout, 0/1 throughout, or packed."""
+        """Learn from one example, or from a batch as examples by n: ±1 throughout, 0/1 throughout, or packed.
+
+        A Dask array is learned chunk by chunk where it lies, and the results are merged.
+        """
+        if is_dask(U):
+            from cubelearn.cluster.streams import learn_partitions
+
+            return learn_partitions(self, type(self)(self.n, **self._settings()), U)
         examples = pack(U, self.n)
         if len(examples):
             self._learn(examples)

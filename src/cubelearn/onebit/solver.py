@@ -86,8 +86,7 @@ def solve(
         n_jobs: Threads to spread the restarts over. None is all cores.
     """
     started = time.monotonic()
-    if not isinstance(time_limit, Real) or not time_limit > 0:
-        raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
+    check_time_limit(time_limit)
     if method not in get_args(Method):
         raise InputError(f"method must be one of {', '.join(get_args(Method))}, not {method!r}.")
     seed, threads = seed_of(random_state), thread_count(n_jobs)
@@ -113,6 +112,12 @@ def directed_drift(
     Should the drift do no better than majority rule, that rule's weights are returned.
     """
     return solve(U, labels, time_limit=time_limit, method="drift", random_state=random_state, n_jobs=1)
+
+
+def check_time_limit(time_limit: float) -> None:
+    """Refuse a limit that is not a positive number."""
+    if not isinstance(time_limit, Real) or not time_limit > 0:
+        raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
 
 
 def _searches(system: System, method: Method, seed: int) -> Iterator[Search]:
