@@ -1,0 +1,103 @@
+"""An input as a person sets it: one option for each of some choices."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from cubelearn.arrays import Bools, Ints
+from cubelearn.tables import Column, Encoding
+from cubelearn.tables.conditions import Condition
+
+
+class Choices:
+    """A choice is a column, whose options are its cells, or a set of one-hot flags, whose options are the flags.
+
+    Options are numbered through all the choices. Saved models refer to those numbers, so they never change.
+
+    Attributes:
+        members: The columns of each choice.
+        starts: Choice c has the options from `starts[c]` up to `starts[c + 1]`.
+        owners: Each option's choice.
+        blank: Whether an option is a missing value.
+        nameless: Whether no value stands for it: a level that training never showed, or one missing site of a sequence.
+        wild: Whether it is a site's wild type.
+        patterns: Options by bits, sparse: the bits that an option sets.
+        indicators: Options by bits and then a constant 1, sparse: the sum that is 1 where the option is taken.
+    """
+
+    def __init__(self, encoding: Encoding, rivals: Ints) -> None:
+        self.encoding = encoding
+        sets: dict[int, list[int]] = defaultdict(list)
+        for index, (column, rival) in enumerate(zip(encoding.columns, rivals[encoding.starts[:-1]], strict=True)):
+            sets[~rival if rival >= 0 and column.ordered else index].append(index)
+        self.members = list(sets.values())
+        sizes = [len(own) if len(own) > 1 else encoding.columns[own[0]].width + 1 for own in self.members]
+        self.starts = np.cumsum([0, *sizes])
+        self.owners = np.repeat(np.arange(len(sizes)), sizes)
+        self.patterns, self.indicators = self._matrices()
+        self.blank, self.nameless, self.wild = np.zeros((3, self.owners.size), bool)
+        for choice, first in enumerate(self.starts[:-1].tolist()):
+            if (column := self.column(choice)) is not None:
+                self._describe(column, first)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def column(self, choice: int) -> Column | None:
+        """Give a choice's column, or None if it is a set of flags."""
+        own = self.members[choice]
+        return self.encoding.columns[own[0]] if len(own) == 1 else None
+
+    def label(self, option: int) -> str:
+        """Write an option in the user's own names."""
+        choice = self.owners[option]
+        place, column = int(option - self.starts[choice]), self.column(choice)
+        if column is None:
+            return self.encoding.names[self.encoding.starts[self.members[choice][place]]]
+        return str(Condition(column, frozenset([place])))
+
+    def taken(self, row: Bools) -> Bools:
+        """Say which options a row of bits takes."""
+        return self.indicators @ np.append(row, 1.0) > 0
+
+    def _describe(self, column: Column, first: int) -> None:
+        if column.kind == "mutation":
+            self.wild[first] = True
+        elif column.kind == "category":
+            self.nameless[first + column.other_cell] = True
+        if column.missing:
+            (self.blank if column.source is None else self.nameless)[first + column.missing_cell] = True
+
+    def _matrices(self) -> tuple[Any, Any]:
+        firsts, width = self.encoding.starts, self.encoding.width
+        alike: dict[Any, list[int]] = defaultdict(list)
+        for choice, own in enumerate(self.members):
+            column = self.column(choice)
+            alike[len(own) if column is None else (column.kind, column.width, column.missing)].append(choice)
+        patterns, indicators = [], []
+        for choices in alike.values():
+            column = self.column(choices[0])
+            bits = firsts[np.array([self.members[choice] for choice in choices])]
+            if column is None:
+                pattern = indicator = np.eye(bits.shape[1])
+            else:
+                # The last cell of a mutation site has the wild type's bits, and is no option.
+                pattern = column.patterns[: column.width + 1].astype(float)
+                indicator = np.rint(np.linalg.inv(np.column_stack([pattern, np.ones(len(pattern))]))).T
+                bits = np.column_stack([bits + np.arange(column.width), np.full(len(bits), width)])
+            patterns.append(_placed(pattern, self.starts[choices], bits))
+            indicators.append(_placed(indicator, self.starts[choices], bits))
+        return _joined(patterns, (self.owners.size, width)), _joined(indicators, (self.owners.size, width + 1))
+
+
+def _placed(block: Any, starts: Ints, bits: Ints) -> tuple[Any, Ints, Ints]:
+    """List the entries of a block that several choices share, each at its own options and bits."""
+    rows, columns = np.nonzero(block)
+    return np.tile(block[rows, columns], len(starts)), (starts[:, None] + rows).ravel(), bits[:, columns].ravel()
+
+
+def _joined(entries: list[tuple[Any, Ints, Ints]], shape: tuple[int, int]) -> Any:
+    values, *places = map(np.concatenate, zip(*entries, strict=True))
+    return csr_array((values, tuple(places)), shape=shape)
