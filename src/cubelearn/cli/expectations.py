@@ -10,11 +10,11 @@ from cubelearn.tables.files import Reading, Request
 from cubelearn.tables.files.request import Expected
 
 
-def for_model(request: Request, estimator: Any, with_target: bool = False) -> Request:
-    """Ask for the model's columns, as the kinds and with the spellings that it was fitted on."""
-    encoding, target = estimator.model_.encoding, estimator.model_.target
+def for_model(request: Request, model: Any, stored: Any, with_target: bool = False) -> Request:
+    """Ask for the model's columns, as the kinds and with the `stored` spellings that it was fitted on."""
+    encoding, target = model.encoding, model.target
     try:
-        reading = msgspec.convert(msgspec.to_builtins(estimator.reading_ or {}), Reading)
+        reading = msgspec.convert(msgspec.to_builtins(stored or {}), Reading)
     except msgspec.ValidationError as error:
         raise InputError(f"The model file is damaged: {error}. Restore it, or fit the model again.") from None
     levels = {column.name: column.levels for column in encoding.columns if column.source is None}

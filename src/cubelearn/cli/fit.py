@@ -1,10 +1,12 @@
 """`cubelearn fit`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cubelearn.atomic import replacing
 from cubelearn.cli import options, results
 from cubelearn.cli.learners import Model, Task, check_settings, make_estimator
 from cubelearn.cli.terminal import note, say, say_json, working
@@ -47,7 +49,7 @@ def fit(
     max_degree: Annotated[int | None, _count("spectrum: the most columns in one interaction.")] = None,
     max_terms: Annotated[int | None, _count("spectrum: the most terms.")] = None,
     link: Annotated[
-        str | None, typer.Option(metavar="NAME", help="spectrum: the link.  [default: by validation]")
+        str | None, typer.Option(metavar="NAME", help="spectrum: identity, log, sigmoid, censored, robust or logit.")
     ] = None,
     max_conditions: Annotated[int | None, _count("list, tree, rules: the most conditions in all.")] = None,
     time_limit: Annotated[float | None, typer.Option(min=0, metavar="SECONDS", help="For each search.")] = None,
@@ -58,6 +60,8 @@ def fit(
     missing: options.Missing = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    workers: options.Workers = None,
 ) -> None:
     """Learn a model of one column, score it on held-out rows, and print it."""
     if (target is None) == (target_index is None):
@@ -67,9 +71,9 @@ def fit(
     settings |= {"max_conditions": max_conditions, "time_limit": time_limit}
     roles = {"sample_weight": weight_column, "errors": error_column, "groups": group}
     with working("Starting"):
+        from cubelearn.cli.reading import opened
+        from cubelearn.cluster import survey
         from cubelearn.estimators.holdout import fit_scored
-        from cubelearn.tables.files import open_table
-        from cubelearn.tables.ingest import survey
 
         check_settings(model, settings)
         request = options.file_request(
@@ -83,26 +87,29 @@ def fit(
             numeric=list(filter(None, [weight_column, error_column])),
             extras=list(filter(None, roles.values())),
         )
-        with open_table(files, request, n_jobs=jobs) as table:
-            results.note_reading(table)
+        with opened(files, request, jobs, scheduler, workers) as (table, X):
             columns = _role_columns(table, roles)
             inputs = set(table.schema.names) - {table.target, *columns.values()}
             if not inputs:
                 raise InputError(f"{table.label} has no column to learn from, besides the target {table.target!r}.")
             levels, kept = (inputs.intersection(table.find(names or ())) for names in (categorical, features))
-            found = survey(table, table.target, **columns, categorical=levels, keep=kept, n_jobs=jobs)
+            found = survey(X, table.target, **columns, categorical=levels, keep=kept, n_jobs=jobs)
             estimator = make_estimator(model, task or Task(found.task), str(table.target), settings, seed, jobs)
             notes = fit_scored(estimator, found)
             estimator.reading_ = table.reading
         note("\n".join(notes.lines()))
-        results.write_outputs(estimator, out, report)
+        with ExitStack() as drafts:  # Neither output takes an earlier file's place until both are whole.
+            if out is not None:
+                estimator.save(drafts.enter_context(replacing(out)))
+            if report is not None:
+                results.write_report(estimator.model_, estimator.scores_, report)
     if json:
         read = {"rows": notes.rows, "rows_without_target": notes.unlabelled, "copies_of_target": notes.copies}
         say_json(read | results.description(estimator, top) | {"notes": table.notes})
         return
     if task is None and notes.target.classes and found.outcomes.numeric and len(notes.target.classes) > 2:
         note("The target's few whole numbers are taken as classes. If they are amounts, use --task regression.")
-    say("\n" + results.account(estimator, top))
+    say("\n" + results.account(estimator.model_, estimator.scores_, top))
     note(f"\nSaved the model to {out}." if out else "\nThe model is not saved. To keep it, add --out model.json.")
     if report:
         note(f"Wrote the report to {report}.")

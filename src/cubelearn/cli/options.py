@@ -37,6 +37,18 @@ Report = Annotated[Path | None, typer.Option("--report", metavar="FILE", help="W
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, max=2**32 - 1, metavar="N", help="Seed for random choices.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", metavar="N", help="Threads to use.  [default: all cores]")]
+Scheduler = Annotated[str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")]
+Workers = Annotated[
+    int | None, typer.Option("--workers", min=1, metavar="N", help="Work on N new processes on this machine.")
+]
+Reference = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--reference",
+        metavar="ROW",
+        help="`base` (flags off, wild type), a change to it as COLUMN=VALUE (repeatable), or a file of one row.",
+    ),
+]
 Limit = Annotated[int, typer.Option("--top", min=1, metavar="N", help="How many terms or rules to print.")]
 
 Sheet = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The xlsx sheet, by name or number.")]

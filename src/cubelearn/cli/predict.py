@@ -48,7 +48,9 @@ def predict(
         raise InputError(f"{model} holds a {type(estimator).__name__}, which gives no intervals.")
     if rules and not hasattr(estimator, "fired"):
         raise InputError(f"{model} holds no rules. Fit with --model list, tree or rules.")
-    request = for_model(options.file_request(sheet, encoding, decimal, dates, missing), estimator)
+    request = for_model(
+        options.file_request(sheet, encoding, decimal, dates, missing), estimator.model_, estimator.reading_
+    )
     with working("Predicting"), open_table(files, request, n_jobs=jobs) as table:
         results.note_reading(table)
 

@@ -1,15 +1,16 @@
 """A fitted model, as the commands print it and write it."""
 
-from contextlib import ExitStack
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cubelearn.atomic import replacing
 from cubelearn.cli.terminal import note
 
 if TYPE_CHECKING:
     from cubelearn.models.scores import Scores
     from cubelearn.tables.files import FileTable
+
+log = logging.getLogger(__name__)
 
 
 def note_reading(table: "FileTable") -> None:
@@ -21,18 +22,18 @@ def note_reading(table: "FileTable") -> None:
     )
 
 
-def account(estimator: Any, limit: int | None, **view: Any) -> str:
+def account(model: Any, scores: "Scores | None", limit: int | None, **view: Any) -> str:
     """The task, the scores and the model, for a person."""
     from cubelearn.tables.files.words import listed
 
-    target = estimator.model_.target
+    target = model.target
     if target.classes is None:
         task = f"Task: regression. The target {target.name} is a number."
     else:
         classes = listed([str(label) for label in target.classes])
         task = f"Task: classification. The target {target.name} has {len(target.classes)} classes: {classes}."
-    scores = estimator.scores_ or "There is no held-out score: the table was too small, or the model is from Python."
-    return f"{task}\n\n{scores}\n\n{estimator.model_.summary(limit, **view)}"
+    scored = scores or "There is no held-out score: the table was too small, or the model is from Python."
+    return f"{task}\n\n{scored}\n\n{model.summary(limit, **view)}"
 
 
 def description(estimator: Any, limit: int | None, **view: Any) -> dict[str, Any]:
@@ -69,12 +70,8 @@ def figures(scores: "Scores | None") -> dict[str, Any]:
     }
 
 
-def write_outputs(estimator: Any, out: Path | None, report: Path | None) -> None:
-    """Write the model and its report. Neither takes an earlier file's place until both are whole."""
-    with ExitStack() as drafts:
-        if out is not None:
-            estimator.save(drafts.enter_context(replacing(out)))
-        if report is not None:
-            from cubelearn.report.page import write_report
+def write_report(model: Any, scores: "Scores | None", path: Path) -> None:
+    from cubelearn.report import page
 
-            write_report(estimator.model_, estimator.scores_, drafts.enter_context(replacing(report)))
+    log.info("Drawing the report")
+    page.write_report(model, scores, path)

@@ -18,24 +18,28 @@ def score(
     dates: options.Dates = None,
     missing: options.Missing = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    workers: options.Workers = None,
 ) -> None:
     """Score a saved model on a table that has its target."""
     with working("Scoring"):
         from cubelearn.cli.expectations import for_model
+        from cubelearn.cli.reading import opened
         from cubelearn.estimators import holdout
         from cubelearn.estimators.loading import load
-        from cubelearn.tables.files import open_table
         from cubelearn.tables.files.request import Expected
 
         estimator = load(model).set_params(n_jobs=jobs)
-        request = for_model(options.file_request(sheet, encoding, decimal, dates, missing), estimator, with_target=True)
+        written = options.file_request(sheet, encoding, decimal, dates, missing)
+        request = for_model(written, estimator.model_, estimator.reading_, with_target=True)
         if weight_column in request.expected:
             raise InputError(f"The model uses {weight_column!r}, so it cannot be the --weight-column too.")
         if weight_column is not None:
             request = replace(request, expected={**request.expected, weight_column: Expected("number")})
-        with open_table(files, request, n_jobs=jobs) as table:
-            results.note_reading(table)
-            scores = holdout.score(estimator, table, sample_weight=weight_column)
+        with opened(files, request, jobs, scheduler, workers) as (table, X):
+            if set(table.reading.fingerprints) & set(request.reading.fingerprints):
+                note("Warning: the model was fitted on these rows, so this score flatters it. `show` has a fair one.")
+            scores = holdout.score(estimator, X, sample_weight=weight_column)
     if scores.rows < table.rows:
         note(f"Left out {table.rows - scores.rows:,} of them, with no target or no weight.")
     if json:

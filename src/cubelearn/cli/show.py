@@ -14,34 +14,42 @@ def show(
     model: options.ModelFile,
     top: options.Limit = 15,
     everything: Annotated[bool, typer.Option("--all", help="Print every term or rule.")] = False,
-    reference: Annotated[
-        bool, typer.Option("--reference", help="spectrum: effects relative to a reference, not averaged.")
-    ] = False,
+    reference: options.Reference = None,
     sql: Annotated[bool, typer.Option("--sql", help="list, tree, rules: print the model as SQL.")] = False,
     python: Annotated[bool, typer.Option("--python", help="list, tree, rules: print it as Python.")] = False,
     json: options.Json = False,
     report: options.Report = None,
 ) -> None:
-    """Print a saved model, export it as code, or write its report."""
+    """Print a saved model, export it as code, or write its report.
+
+    Effects are averaged over the other columns, unless --reference gives a row to hold those at.
+    """
     if sql + python + json > 1:
         raise InputError("Choose one of --sql, --python and --json.")
     options.check_outputs([report], [model])
     with working("Reading the model"):
+        from cubelearn import store
+
+        saved, limit = store.read(model), None if everything else top
+        if (sql or python) and not hasattr(saved.model, "to_sql"):
+            raise InputError(f"{model} holds no rules to export. Fit with --model list, tree or rules.")
+        if reference and "reference" not in signature(saved.model.summary).parameters:
+            raise InputError(f"--reference applies to effects, and {model} holds a {saved.estimator}.")
+        row = None
+        if reference:
+            from cubelearn.cli.reference import read_reference
+
+            row = read_reference(reference, saved.model, saved.reading)
+        if report is not None:
+            results.write_report(saved.model, saved.scores, report)
+    if sql or python:
+        say_code(saved.model.to_sql() if sql else saved.model.to_python())
+    elif json:
         from cubelearn.estimators.loading import load
 
-        estimator = load(model)
-        fitted, limit = estimator.model_, None if everything else top
-        if (sql or python) and not hasattr(fitted, "to_sql"):
-            raise InputError(f"{model} holds no rules to export. Fit with --model list, tree or rules.")
-        if reference and "reference" not in signature(fitted.summary).parameters:
-            raise InputError(f"--reference applies to effects, and {model} holds a {type(estimator).__name__}.")
-        view = {"reference": True} if reference else {}
-        results.write_outputs(estimator, None, report)
-    if sql or python:
-        say_code(fitted.to_sql() if sql else fitted.to_python())
-    elif json:
-        say_json(results.description(estimator, limit, **view))
+        say_json(results.description(load(model), limit, **({} if row is None else {"reference": row})))
     else:
-        say(results.account(estimator, limit, **view))
+        view = {} if row is None else {"reference": saved.model.encoding.transform(row).to_rows()[0]}
+        say(results.account(saved.model, saved.scores, limit, **view))
     if report:
         note(f"Wrote the report to {report}.")

@@ -1,8 +1,10 @@
 """Tell a file's format by its first bytes, whatever its name."""
 
+import hashlib
 import io
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +16,7 @@ from cubelearn.tables.files.pieces import File
 from cubelearn.tables.files.request import Request
 from cubelearn.tables.files.spool import Held, Spool
 
+_FINGERPRINT_BYTES = 1 << 20
 _SAVE, _UNPACK = "Save the table as CSV, Parquet or xlsx.", "Unpack it, or pack it with gzip."
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": f"an old or password-protected Excel workbook. {_SAVE}",
@@ -31,15 +34,23 @@ _REFUSED = {
 
 def open_file(path: Path, request: Request, spool: Spool) -> File:
     """Open a file, a pipe or standard input, and cut it into pieces."""
+    if path == STDIN or not path.is_file():
+        return _open(path, None, request, spool)
+    with path.open("rb") as stream:
+        start = stream.read(_FINGERPRINT_BYTES)
+    fingerprint = hashlib.sha256(b"%d %b" % (path.stat().st_size, start)).hexdigest()[:12]
+    return replace(_open(path, path.resolve(), request, spool), fingerprint=fingerprint)
+
+
+def _open(path: Path, regular: Path | None, request: Request, spool: Spool) -> File:
     label = "standard input" if path == STDIN else str(path)
-    regular = path.resolve() if path != STDIN and path.is_file() else None
     with nullcontext(sys.stdin.buffer) if path == STDIN else path.open("rb") as given:
         magic = given.read(8)
         stream: BinaryIO = io.BufferedReader(_Rewound(magic, given))
         if regular is not None:
             stream = given
             stream.seek(0)
-        if magic.startswith(b"PAR1") and not magic.isalnum() and b"," not in magic[:5]:
+        if magic.startswith((b"PAR1\x15", b"PAR1\0")):
             from cubelearn.tables.files.parquet import open_parquet
 
             return open_parquet(regular or Held(stream.read()), label)

@@ -1,6 +1,6 @@
 """A piece of a file with all that is needed to read it as typed batches."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from cubelearn.tables.files.conversion import Conversion
 from cubelearn.tables.files.evidence import Tally, digest
-from cubelearn.tables.files.pieces import File, Piece
+from cubelearn.tables.files.pieces import Piece
+from cubelearn.tables.files.request import Request
 from cubelearn.tables.files.spool import Spool, Stored
 from cubelearn.tables.source import Part, Source
 
@@ -96,9 +97,10 @@ class Findings:
     notes: list[str]
 
 
-def examine(part: FilePart, file: File, missing: Collection[str], as_text: Collection[str], spool: Spool) -> Findings:
-    """Tally the part's columns of text. Keep them in the spool, unless the file is as quick to read."""
-    names = [name for name, index in part.positions.items() if file.types is None or file.types[index] == pa.string()]
+def examine(part: FilePart, names: Sequence[str], request: Request, spool: Spool | None) -> Findings:
+    """Tally some columns of text. With a spool, keep them: that is for a piece of one batch, and all its columns."""
+    missing = frozenset(request.missing_words)
+    as_text = {name for name, expected in request.expected.items() if expected.kind == "text"}
     tallies: dict[str, Tally] = {}
     rows, notes = 0, []
     for cells in part.piece.read([part.positions[name] for name in names]) if names else ():
@@ -111,9 +113,9 @@ def examine(part: FilePart, file: File, missing: Collection[str], as_text: Colle
             else:
                 tallies[name] = tally
         rows, notes = rows + len(cells.numbers), notes + cells.notes
-        if file.types is None:  # A chunk of text is one batch.
+        if spool is not None:
             part = replace(part, kept=_keep([pa.record_batch(compact, names=names)], spool))
-    return Findings(part, tallies, rows if file.types is None else 0, notes)
+    return Findings(part, tallies, rows, notes)
 
 
 def _keep(batches: Sequence[pa.RecordBatch], spool: Spool) -> Stored:

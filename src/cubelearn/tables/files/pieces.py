@@ -46,6 +46,8 @@ class File:
         types: Each column's type, if the file stores types. Such a file is quick to read again.
         unnamed: The columns whose names we made up.
         form: How the file is written, in words.
+        rows: The number of rows, if the file stores it.
+        fingerprint: A hash that tells files apart well enough for a warning. A pipe has none.
     """
 
     label: str
@@ -58,3 +60,4 @@ class File:
     unnamed: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     rows: int = 0
+    fingerprint: str = ""

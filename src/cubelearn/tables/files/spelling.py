@@ -23,9 +23,11 @@ class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         positions: If the file had no header, the names given to its columns, in order.
         spellings: By column, where not the default.
         missing: What the user declared to mean a missing value.
+        fingerprints: Of the files, so that a score on one of them is not passed off as held out.
     """
 
     delimiter: str = ","
     positions: tuple[str, ...] = ()
     spellings: dict[str, Spelling] = {}
     missing: tuple[str, ...] = ()
+    fingerprints: tuple[str, ...] = ()

@@ -1,12 +1,15 @@
 """Files as one table."""
 
 import logging
+import operator
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -30,12 +33,21 @@ log = logging.getLogger(__name__)
 
 _NOTES = 12
 
+Runner: TypeAlias = Callable[[Sequence[Callable[[], Any]]], Iterable[Any]]
+
 
 @contextmanager
 def open_table(
-    paths: Iterable[str | os.PathLike[str]], request: Request | None = None, *, n_jobs: int | None = None
+    paths: Iterable[str | os.PathLike[str]],
+    request: Request | None = None,
+    *,
+    n_jobs: int | None = None,
+    elsewhere: Runner | None = None,
 ) -> Iterator["FileTable"]:
     """Read files, folders or globs (`-` is standard input) as one table, which lasts for the `with` block.
+
+    Args:
+        elsewhere: Calls functions in other processes, and gives their results in order. By default, threads do.
 
     Raises:
         InputError: If a file cannot be read beyond doubt. The message names the place and the cause.
@@ -48,7 +60,7 @@ def open_table(
             if len(files) == 1 and not request.expected and files[0].headed:
                 request = replace(request, header=files[0].names)
             files.append(open_file(path, request, spool))
-        yield FileTable(files, request, spool, n_jobs)
+        yield FileTable(files, request, spool, n_jobs, elsewhere)
 
 
 class FileTable(Source):
@@ -61,7 +73,9 @@ class FileTable(Source):
         reading: What a model must remember to read later files in the same way.
     """
 
-    def __init__(self, files: Sequence[File], request: Request, spool: Spool, n_jobs: int | None) -> None:
+    def __init__(
+        self, files: Sequence[File], request: Request, spool: Spool, n_jobs: int | None, elsewhere: Runner | None
+    ) -> None:
         self._files, self._request, self._spool, self._n_jobs = files, request, spool, n_jobs
         first = files[0]
         self.headed = first.headed
@@ -75,7 +89,7 @@ class FileTable(Source):
             self.target = find_target(request, first)
             names = chosen_names(request, first, self.target)
             positions = [positions_like(first, file, names, every=not request.features) for file in files]
-        tallies = self._examine(positions)
+        tallies = self._examine(positions, elsewhere)
         if not self.rows:
             raise InputError(f"{self.label} has a header but no rows.")
         if len(self.notes) > _NOTES:
@@ -113,6 +127,7 @@ class FileTable(Source):
             () if first.headed else first.names,
             {name: spelling for name, spelling in spellings.items() if spelling != Spelling()},
             self._request.missing_words,
+            tuple(file.fingerprint for file in self._files if file.fingerprint),
         )
 
     def find(self, names: Sequence[str]) -> list[str]:
@@ -138,28 +153,32 @@ class FileTable(Source):
                     yield Excerpt(batch, part, start, carried)
                     start += len(batch)
 
-    def _examine(self, positions: Sequence[dict[str, int]]) -> dict[str, Tally]:
-        """The first pass."""
-        missing = frozenset(self._request.missing_words)
-        as_text = {name for name, expected in self._request.expected.items() if expected.kind == "text"}
+    def _examine(self, positions: Sequence[dict[str, int]], elsewhere: Runner | None) -> dict[str, Tally]:
+        """The first pass. A column whose type the file gives is not read."""
         tallies: dict[str, Tally] = defaultdict(Tally)
         types: dict[str, set[pa.DataType | None]] = defaultdict(set)
-        jobs = []
+        tasks, counted = [], []
         for file, where in zip(self._files, positions, strict=True):
-            jobs += [(FilePart(piece, where), file) for piece in file.pieces]
+            texts = []
             for name, index in where.items():
                 kind = file.types[index] if file.types and file.types[index] != pa.string() else None
                 types[name].add(kind)
-                if kind is not None:
+                if kind is None:
+                    texts.append(name)
+                else:
                     tallies[name].add(stored_tally(kind, file.rows, file.label))
+            spool = None if file.types or elsewhere else self._spool
+            tasks += [partial(examine, FilePart(piece, where), texts, self._request, spool) for piece in file.pieces]
+            counted += [file.types is not None] * len(file.pieces)
         self._parts = []
-        for findings in thread_map(lambda job: examine(*job, missing, as_text, self._spool), jobs, self._n_jobs):
+        results = elsewhere(tasks) if elsewhere else thread_map(operator.call, tasks, self._n_jobs)
+        for findings, is_counted in zip(results, counted, strict=True):
             self._parts.append(findings.part)
-            self.rows += findings.rows
+            self.rows += 0 if is_counted else findings.rows
             self.notes += findings.notes
             for name, tally in findings.tallies.items():
                 tallies[name].add(tally)
-            log.info("Reading %s: %d%%", self.label, 100 * len(self._parts) // len(jobs))
+            log.info("Reading %s: %d%%", self.label, 100 * len(self._parts) // len(tasks))
         for name, kinds in types.items():
             if len(kinds) == 1 and pa.null() not in kinds:
                 tallies[name].stored = kinds.pop()

@@ -1,7 +1,7 @@
 """Settle how to read a column from the tally of all its cells, or say which cell stands in the way."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -9,7 +9,7 @@ import pyarrow as pa
 from cubelearn.errors import InputError
 from cubelearn.tables.files import bulk
 from cubelearn.tables.files.conversion import TIME, Conversion, Levels, Values
-from cubelearn.tables.files.evidence import LEVELS, MISSING, Sort, Tally
+from cubelearn.tables.files.evidence import LEVELS, MISSING, Sort, Tally, digest
 from cubelearn.tables.files.forms import Kind, form_of
 from cubelearn.tables.files.request import Expected, Request
 from cubelearn.tables.files.spelling import DateOrder, Mark, Spelling
@@ -222,3 +222,13 @@ def _is_code(tally: Tally) -> bool:
     if tally.padded:
         return width > 2 or tally.distinct <= _MANY
     return width > 15 or (width > 4 and not tally.beyond_bits and tally.distinct > 2)
+
+
+def read_settings(cells: Mapping[str, str], request: Request) -> dict[str, pa.Array]:
+    """Read single cells that a user typed, each as the column of that name that a model expects."""
+    judge, values = Judge(request, "", set()), {}
+    for name, cell in cells.items():
+        expected = request.expected[name]
+        _, tally = digest(pa.array([cell]), lambda _: "On the command line", (), expected.kind == "text")
+        values[name] = judge.expected_verdict(name, tally, expected)(pa.array([cell]))
+    return values

@@ -91,7 +91,7 @@ def _choose_sheet(book: CalamineWorkbook, label: str, request: Request) -> tuple
         candidates = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     keys = set(map(name_key, request.sought))
     best, most = None, -1
-    for sheet in map(book.get_sheet_by_name, candidates):
+    for sheet in (book.get_sheet_by_name(name, load_merged_cells=False) for name in candidates):
         rows = [[name_key(str(cell)) for cell in row if cell != ""] for row in islice(_rows(sheet), 50)]
         width = max(map(len, rows), default=0)
         found_names = max((len(keys.intersection(row)) for row in rows), default=0)
