@@ -2,19 +2,20 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
+
+import numpy as np
 
 from cubelearn.arrays import Floats
 from cubelearn.rules.pool import Rows, Rule
 
-import numpy as np
-
-MARGIN = 0.25  # The log loss that a step back must save, or else this share of what the last condition saved:
-SHARE = 0.03
-LEAST = 0.5
+MARGIN = 0.5  # The log loss that a step back must save, or else this share of what the last condition saved:
+SHARE = 0.1
+LEAST = 1.0
 OVERSHOOT = 2
+_LARGE = 20_000
 
 
 @dataclass(eq=False)
@@ -22,40 +23,46 @@ class Model:
     """Some rules and their loss on the training rows.
 
     Attributes:
+        size: The number of conditions.
         successor: Where the search went on from here.
         held: The loss of each variant on the rows left out, once it is known.
     """
 
     rules: tuple[Rule, ...]
     loss: float
+    size: int = field(init=False)
     successor: Any = None
     held: Floats | None = None
 
-    @property
-    def size(self) -> int:
-        """The number of conditions."""
-        return sum(map(len, self.rules))
+    def __post_init__(self) -> None:
+        self.size = sum(map(len, self.rules))
 
 
 M = TypeVar("M", bound=Model)
 
 
 class FloatingSearch(ABC, Generic[M]):
-    """The best model found for each size. A subclass says which models lie one move from another."""
+    """The best model found for each size. A subclass says which models lie one move from another.
+
+    Attributes:
+        least: The log loss that a new condition must save for the search to go on.
+    """
 
     def __init__(self, rows: Rows, empty: M) -> None:
         self.rows = rows
         self.best = [empty]
         self.current = empty
         self.margin = MARGIN
-        self.reached = 0
         self.finished = not rows.pool.sets
-        # About what the best of all tests saves on pure noise. Large samples need not look at such conditions.
-        self.least = LEAST if rows.block.rows < 20_000 else np.log(2 * len(rows.pool.sets) + 1)
+        # A large sample has no need of conditions that do no better than the best of all tests does on noise.
+        self.least = LEAST if rows.weight < _LARGE else rows.chance
+        self.deadline = np.inf
+        self._steps = 0
+        self._edited: dict[Rule, int] = {}
 
     @abstractmethod
-    def neighbours(self, model: M) -> Iterable[M]:
-        """Offer the most promising models one move away: first any that are no larger."""
+    def neighbours(self, model: M, thorough: bool) -> Iterable[M]:
+        """Offer the most promising models one move away, first any that are no larger. `thorough` is the last try."""
 
     @abstractmethod
     def held_out_losses(self, model: M, held: Rows) -> Floats:
@@ -69,13 +76,22 @@ class FloatingSearch(ABC, Generic[M]):
         """Give the loss that a step back to this size must get under."""
         return self.at(size).loss - self.margin
 
+    def stalest(self, rules: Sequence[Rule], count: int) -> list[int]:
+        """Choose which rules to edit in this step: new ones, then those that have waited longest."""
+        places = sorted(range(len(rules)), key=lambda place: self._edited.get(rules[place], 0))[:count]
+        self._edited.update((rules[place], self._steps) for place in places)
+        return places
+
     def grow(self, size: int, deadline: float) -> int:
         """Search a little past `size`, since the best way there is often from above."""
+        self.deadline = deadline
         while size and not self.finished and self.current.size < size + OVERSHOOT and time.time() < deadline:
-            following = self.current.successor or self._step(self.current)
+            model = self.current
+            following = self.at(model.successor.size) if model.successor else self._step(model, False)
+            following = following or self._step(model, True)
             self.finished = following is None
-            self.current = following or self.current
-        return max(self.current.size, len(self.best) - 1)
+            self.current = following or model
+        return self.current.size if self.finished else size
 
     def losses(self, held: Rows, size: int) -> Floats:
         """Give the loss on other rows for each size up to `size`, and each variant."""
@@ -85,17 +101,20 @@ class FloatingSearch(ABC, Generic[M]):
                 model.held = self.held_out_losses(model, held)
         return np.array([model.held for model in models])
 
-    def _step(self, model: M) -> M | None:
+    def _step(self, model: M, thorough: bool) -> M | None:
+        self._steps += 1
         forward, rate = None, self.least
-        for other in self.neighbours(model):
-            if other.size <= model.size:
-                if other.loss < self.bar(other.size):
-                    self._record(other)
-                    return other
-            else:
+        for other in self.neighbours(model, thorough):
+            if other.size <= model.size and other.loss < self.bar(other.size):
                 self._record(other)
+                return other
+            if other.size > model.size:
                 if (saved := (model.loss - other.loss) / (other.size - model.size)) > rate + 1e-6:
                     forward, rate = other, saved
+                if saved > self.least:
+                    self._record(other)
+            if time.time() > self.deadline:
+                break
         if forward is None:
             return None
         self.margin = max(MARGIN, SHARE * rate)

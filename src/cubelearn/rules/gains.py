@@ -1,4 +1,4 @@
-"""Kernels that score every test from its tallies. A table is (tests + 1, tally), and its last row is the total.
+"""Kernels that score every test from its sums. A table is (tests + 1, sums), and its last row is the total.
 
 Gains are rounded to single precision, so that tests that part the rows alike tie whatever the order of the sums.
 """
@@ -8,107 +8,157 @@ import numpy as np
 from cubelearn.arrays import Floats, Ints
 from cubelearn.bits.jit import kernel
 
-_EMPTY = 1e-7  # A weight below this is what subtraction left of no rows at all.
 STEP = 3.5  # The most that one Newton step may move a weight. Further out, a parabola says little about a log loss.
+_EMPTY = 1e-7  # A weight below this is what subtraction left of no rows at all.
+_ROOT_HALF = 0x3FE6A09E667F3BCD  # The bits of √½.
+_ONE = 0x3FF0000000000000
 
 
 @kernel
-def _log_loss(counts: Floats, imaginary: Floats) -> float:
-    """The loss of rows whose probabilities are their own counts plus some imaginary ones."""
-    rows, extra, loss = 0.0, 0.0, 0.0
-    for label in range(counts.size):
-        extra += imaginary[label]
-        if counts[label] > _EMPTY:
-            rows += counts[label]
-            loss -= counts[label] * np.log(counts[label] + imaginary[label])
-    return loss + rows * np.log(rows + extra) if rows else 0.0
+def _log(x: float) -> float:
+    """The logarithm of a positive number, to 1e-11. Unlike the C library's, a loop over it vectorises."""
+    bits = np.float64(x).view(np.uint64) + np.uint64(_ONE - _ROOT_HALF)
+    exponent = np.int32(bits >> np.uint64(52)) - np.int32(1023)
+    mantissa = np.uint64((bits & np.uint64(2**52 - 1)) + np.uint64(_ROOT_HALF)).view(np.float64)
+    s = (mantissa - 1) / (mantissa + 1)
+    t = s * s
+    series = 2 + t * (2 / 3 + t * (2 / 5 + t * (2 / 7 + t * (2 / 9 + t * (2 / 11)))))
+    return np.int32(exponent) * 0.6931471805599453 + s * series
+
+
+@kernel
+def _log_losses(counts: Floats, imaginary: Floats, rows: Floats, losses: Floats) -> None:
+    """Give each column of `counts` its rows, and their loss when it predicts its own counts plus imaginary ones."""
+    extra = 0.0
+    for at in range(losses.size):
+        rows[at], losses[at] = 0.0, 0.0
+    for label in range(counts.shape[0]):
+        own, added = counts[label], imaginary[label] + _EMPTY
+        extra += added
+        for at in range(losses.size):
+            rows[at] += own[at]
+            losses[at] -= own[at] * _log(abs(own[at]) + added)
+    for at in range(losses.size):
+        losses[at] += rows[at] * _log(abs(rows[at]) + extra)
+
+
+@kernel
+def _by_literal(table: Floats, counts: Floats) -> None:
+    """Lay a table out as (classes, literals). The last two literals hold for no row and for all."""
+    for label in range(table.shape[1]):
+        total = table[-1, label]
+        for test in range(table.shape[0]):
+            counts[label, 2 * test], counts[label, 2 * test + 1] = total - table[test, label], table[test, label]
 
 
 @kernel
 def class_gains(table: Floats, imaginary: Floats, gains: Floats) -> None:
     """Give each test the log loss that a split on it saves."""
-    total, rest = table[-1], np.empty(table.shape[1])
-    before = _log_loss(total, imaginary)
-    for test in range(table.shape[0] - 1):
-        passing, failing = 0.0, 0.0
-        for label in range(total.size):
-            rest[label] = total[label] - table[test, label]
-            passing += table[test, label]
-            failing += rest[label]
-        gains[test] = 0.0
-        if min(passing, failing) > _EMPTY:
-            gains[test] = np.float32(before - _log_loss(table[test], imaginary) - _log_loss(rest, imaginary))
+    literals = 2 * table.shape[0]
+    counts, rows, losses = np.empty((table.shape[1], literals)), np.empty(literals), np.empty(literals)
+    _by_literal(table, counts)
+    _log_losses(counts, imaginary, rows, losses)
+    for test in range(gains.size):
+        splits = min(rows[2 * test], rows[2 * test + 1]) > _EMPTY
+        gains[test] = np.float32(losses[-1] - (losses[2 * test] + losses[2 * test + 1])) if splits else 0.0
 
 
 @kernel
-def insertions(tables: Floats, segments: Floats, imaginary: Floats, gains: Floats, places: Ints) -> None:
-    """Find, for each literal, the best place in a list for a rule extended by it, and the log loss saved there.
+def insertions(tables: Floats, caught: Floats, imaginary: Floats, scores: Floats, places: Ints) -> None:
+    """Score, for each literal, a rule extended by it at its best place in a list. The last literal adds nothing.
 
-    `tables` has one table for each rule of the list, the default included: the rows that it catches and that satisfy
-    the rule being placed. `segments` tallies all that each catches. The last literal stands for the rule unextended.
+    `tables` has a table for each rule of the list, the default included: the rows that it catches and that satisfy
+    the rule being placed. `caught` tallies all that each catches. `scores[0]` gets the log loss saved. `scores[1]`
+    gets half the chi-squared of the list's errors in those rows, which shows a rule before it is complete.
     """
-    tests, classes = tables.shape[1] - 1, tables.shape[2]
-    taken, left = np.zeros((2 * tests + 2, classes)), np.empty(classes)
-    saved = np.zeros(2 * tests + 2)
-    for literal in range(2 * tests + 2):
-        gains[literal] = -np.inf
+    classes, literals = tables.shape[2], 2 * tables.shape[1]
+    moving, left = np.empty((classes, literals)), np.empty((classes, literals))
+    taken, expected = np.zeros((classes, literals)), np.zeros((classes, literals))
+    rows, staying, losses, errors = np.empty(literals), np.empty(literals), np.empty(literals), np.empty(literals)
+    saved, gains, promises = np.zeros(literals), scores[0], scores[1]
+    for literal in range(literals):
+        gains[literal], promises[literal] = -np.inf, 0.0
     for place in range(tables.shape[0] - 1, -1, -1):
-        table, inside = tables[place], 0.0
+        inside = 0.0
         for label in range(classes):
-            inside += table[tests, label]
+            inside += tables[place, -1, label]
         if inside < _EMPTY:
             continue
-        before = _log_loss(segments[place], imaginary)
-        for literal in range(2 * tests + 2):
-            moving = 0.0
-            for label in range(classes):
-                count = table[literal >> 1, label]
-                if not literal & 1:
-                    count = table[tests, label] - count
-                moving += count
-                taken[literal, label] += count
-                left[label] = segments[place, label] - count
-            if moving > _EMPTY:
-                saved[literal] += before - _log_loss(left, imaginary)
-                gain = np.float32(saved[literal] - _log_loss(taken[literal], imaginary))
-                if gain > gains[literal]:
-                    gains[literal], places[literal] = gain, place
+        _by_literal(tables[place], moving)
+        for label in range(classes):
+            total = caught[place, label]
+            for literal in range(literals):
+                left[label, literal] = total - moving[label, literal]
+                taken[label, literal] += moving[label, literal]
+        _log_losses(left, imaginary, staying, losses)
+        before, whole = losses[-2], staying[-2]
+        for literal in range(literals):
+            saved[literal] += before - losses[literal]
+            errors[literal] = 0.0
+        for label in range(classes):
+            chance = caught[place, label] / whole
+            for literal in range(literals):
+                expected[label, literal] += chance * (whole - staying[literal])
+                errors[literal] += (taken[label, literal] - expected[label, literal]) ** 2 / (expected[label, literal] + 2)
+        _log_losses(taken, imaginary, rows, losses)
+        for literal in range(literals):
+            promises[literal] = max(promises[literal], np.float32(0.5 * errors[literal]))
+            gain = np.float32(saved[literal] - losses[literal])
+            if whole - staying[literal] > _EMPTY and gain > gains[literal]:
+                gains[literal], places[literal] = gain, place
+
+
+@kernel
+def leaders(scores: Floats, columns: Ints, literals: Ints) -> None:
+    """Find the best literal in each of the best few columns, best first. A score of minus infinity gives -1.
+
+    Neighbouring thresholds score alike, so one column would otherwise crowd out the rest.
+    """
+    kept = np.empty(literals.size)
+    for rank in range(literals.size):
+        kept[rank], literals[rank] = -np.inf, -1
+    best, chosen = -np.inf, -1
+    for test in range(columns.size):
+        for literal in range(2 * test, 2 * test + 2):
+            if scores[literal] > best:
+                best, chosen = scores[literal], literal
+        if test == columns.size - 1 or columns[test + 1] != columns[test]:
+            for rank in range(literals.size if best > kept[-1] else 0):
+                if best > kept[rank]:
+                    best, kept[rank] = kept[rank], best
+                    chosen, literals[rank] = literals[rank], chosen
+            best, chosen = -np.inf, -1
 
 
 @kernel
 def extensions(tables: Floats, trials: Ints, weights: Floats, ridge: float, columns: Ints, gains: Floats, literals: Ints) -> None:
-    """Find, for each trial, the literals that most improve a rule sum: the best of each of the best few columns.
+    """Find, for each trial, the `leaders` among the literals that might extend a rule of a sum, and their gains.
 
-    A table holds each output's score and curvature in turn, and table r is that of the sum's rule r. A trial is three
-    tables: the rule to be extended; a rule that is taken out first (0 for none); and a rule in the sum that covers the
-    extension, whose weight is refitted with it. Gains are those of one Newton step of bounded length.
+    A table holds each output's score and curvature in turn. A trial names three tables: the rule to be extended; a
+    rule that is taken out first, whose weights are the trial's `weights`; and a rule that covers the extension and is
+    refitted with it. A gain is that of one Newton step of bounded length.
     """
-    tests = tables.shape[1] - 1
+    count = 2 * tables.shape[1]
+    parent, removed, scores = np.empty((tables.shape[2], count)), np.empty((tables.shape[2], count)), np.empty(count)
     for trial in range(trials.shape[0]):
-        parent, removed, cover = tables[trials[trial, 0]], tables[trials[trial, 1]], tables[trials[trial, 2]]
-        best, chosen = 0.0, -1
-        for test in range(tests):
-            for value in range(2):
-                gain, inside, outside = 0.0, 0.0, 0.0
-                for output in range(weights.shape[0]):
-                    weight = weights[output, trials[trial, 1]] if trials[trial, 1] else 0.0
-                    score = parent[test, 2 * output] + weight * removed[test, 2 * output + 1]
-                    curvature = parent[test, 2 * output + 1]
-                    if not value:
-                        score = parent[tests, 2 * output] + weight * removed[tests, 2 * output + 1] - score
-                        curvature = parent[tests, 2 * output + 1] - curvature
-                    inside += curvature
-                    outside += parent[tests, 2 * output + 1] - curvature
-                    share = curvature / (cover[tests, 2 * output + 1] + _EMPTY)
-                    score = abs(score - share * (cover[tests, 2 * output] + weight * removed[tests, 2 * output + 1]))
-                    curvature = curvature * (1 - share) + ridge
-                    step = min(score / curvature, STEP + abs(weight))
-                    gain += step * (score - 0.5 * step * curvature)
-                if np.float32(gain) > best and min(inside, outside) > _EMPTY:
-                    best, chosen = np.float32(gain), 2 * test + value
-            if test == tests - 1 or columns[test + 1] != columns[test]:
-                for rank in range(gains.shape[1]):
-                    if best > gains[trial, rank]:
-                        best, gains[trial, rank] = gains[trial, rank], best
-                        chosen, literals[trial, rank] = literals[trial, rank], chosen
-                best, chosen = 0.0, -1
+        _by_literal(tables[trials[trial, 0]], parent)
+        _by_literal(tables[trials[trial, 1]], removed)
+        cover = tables[trials[trial, 2], -1]
+        for literal in range(count):
+            scores[literal] = 0.0
+        for output in range(weights.shape[1]):
+            slopes, curvatures, lost = parent[2 * output], parent[2 * output + 1], removed[2 * output + 1]
+            weight, inverse = weights[trial, output], 1 / (cover[2 * output + 1] + _EMPTY)
+            drift, longest = cover[2 * output] + weight * lost[-1], STEP + abs(weight)
+            for literal in range(count):
+                share = curvatures[literal] * inverse
+                slope = abs(slopes[literal] + weight * lost[literal] - share * drift)
+                curvature = curvatures[literal] * (1 - share) + ridge
+                step = min(slope / curvature, longest)
+                scores[literal] += step * (slope - 0.5 * step * curvature)
+        for literal in range(count):
+            splits = min(parent[1, literal], parent[1, literal ^ 1]) > _EMPTY
+            scores[literal] = np.float32(scores[literal]) if splits else -np.inf
+        leaders(scores, columns, literals[trial])
+        for rank in range(literals.shape[1]):
+            gains[trial, rank] = scores[literals[trial, rank]]

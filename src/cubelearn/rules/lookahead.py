@@ -1,16 +1,31 @@
 """Looking past one split, from the tallies of pairs of tests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from cubelearn.arrays import Floats, Ints, Words
+from cubelearn.bits import BitMatrix
 from cubelearn.rules.pool import Rows
 
-_MOST_EFFECTS = 32
-_SCAN_WORK = 1 << 27  # Additions that a scan of all pairs may make, if it has all the rows.
-_SCAN_PAIRS = 1 << 20
-_LEAST_SCAN_ROWS = 32
+_MOST_EFFECTS = 24
+_MOST_PAIRS = 8
+# A scan for pairs sees at most so many rows, makes at most so many additions, and scores so many pairs for each row.
+_SCAN_ROWS = 1 << 14
+_SCAN_WORK = 1 << 25
+_PAIRS_A_ROW = 16
+_LEAST_SIDE = 8
+
+
+class Pair(NamedTuple):
+    """Two tests, and what the second adds to the gain of the first."""
+
+    first: int
+    second: int
+    extra: float
 
 
 @dataclass(frozen=True)
@@ -28,11 +43,18 @@ class Lookahead:
     table: Floats
     total: Floats
 
+    @classmethod
+    def of(cls, rows: Rows, mask: Words) -> Self:
+        """Tally the rows of a mask."""
+        table = rows.bundles.sums(mask[None], rows.values)[0]
+        return cls(rows, mask, table, rows.totals(BitMatrix(mask[None], rows.block.rows))[0])
+
     def effects(self) -> Ints:
         """Give each column's best test, where that is significant after Bonferroni's correction."""
-        standard = self._standard(self.table)
-        gains = _gains(standard[:, :-1], standard[:, -1:]).astype(np.float32)
+        gains = _gains(self._node[:, :-1], self._node[:, -1:]).astype(np.float32)
         passing = np.flatnonzero(gains > self._bar(len(gains)))
+        if len(passing) < 2:
+            return passing
         passing = passing[np.argsort(-gains[passing], kind="stable")]
         firsts = np.unique(self.rows.pool.columns[passing], return_index=True)[1]
         return passing[np.sort(firsts)[:_MOST_EFFECTS]]
@@ -43,54 +65,58 @@ class Lookahead:
         Below the root of a read-once tree, every other variable matters on one side only. The weaker side's gain is
         scaled up to the whole node, and one unit is added for chance, so that a tiny side shows nothing.
         """
-        alone, sides, shares = self._pairs(effects)
+        alone, sides, shares = self._sides(effects)
         weaker = ((sides + 1) / np.maximum(shares, 1e-9)).min(axis=0)
         return np.maximum(alone[:, None] - weaker, 0).sum(axis=0)
 
-    def hidden_pair(self) -> tuple[int, int, float] | None:
-        """Find two tests that matter together far more than apart, and what splitting on both gains."""
-        tally, tests = self.rows.tally, len(self.table) - 1
-        weights = tally.rows(self.table)
-        share = weights[-1] / tally.rows(self.rows.values).sum()
-        work = _SCAN_WORK / (self.rows.bundles.codes.size / 2 + 1)
-        count = int(min(work, max(share * _SCAN_PAIRS, _SCAN_PAIRS / 64) / tests))
-        balance = np.minimum(weights[:-1], weights[-1] - weights[:-1]).astype(np.float32)
-        # Every column's most even test, then every column's second, as far as the budget goes.
-        order = np.lexsort((-balance, self.rows.pool.columns))
-        ranks = np.arange(tests) - np.searchsorted(self.rows.pool.columns, self.rows.pool.columns)
-        order = order[np.argsort(ranks, kind="stable")][: min(count, np.count_nonzero(ranks < 4))]
-        order = order[balance[order] >= _LEAST_SCAN_ROWS / 4]
-        if weights[-1] < _LEAST_SCAN_ROWS or not len(order):
-            return None
-        alone, sides, _ = self._pairs(order)
+    def pairs(self, tests: Ints | Sequence[int]) -> list[Pair]:
+        """Find, for some tests, partners with which they matter significantly more than alone. The best come first."""
+        alone, sides, _ = self._sides(np.asarray(tests))
         extra = (sides.sum(axis=0) - alone[:, None]).astype(np.float32)
-        first, second = np.unravel_index(extra.argmax(), extra.shape)
-        if extra[first, second] <= self._bar(extra.size):
-            return None
-        return int(order[first]), int(second), float(extra[first, second])
+        partners, best, bar = extra.argmax(axis=1), extra.max(axis=1), self._bar(extra.size)
+        order = np.argsort(-best, kind="stable")[:_MOST_PAIRS]
+        return [Pair(int(tests[at]), int(partners[at]), float(best[at])) for at in order if best[at] > bar]
 
-    def _pairs(self, tests: Ints) -> tuple[Floats, Floats, Floats]:
+    def _sides(self, tests: Ints) -> tuple[Floats, Floats, Floats]:
         """Give the gains of some tests; the same on each side of every test; and each side's share of the rows."""
-        node = self._standard(self.table)
+        node = self._node
         both = self._standard(self.rows.bundles.sums(self.rows.tests.words[tests] & self.mask, self.rows.values))
         passing, whole = node[:, None, :-1], node[:, None, -1:]
         sides = [_gains(both[..., :-1], passing), _gains(both[..., -1:] - both[..., :-1], whole - passing)]
         share = passing[0] / whole[0]
         return _gains(node[:, tests], node[:, -1:]), np.array(sides), np.array([share, 1 - share])
 
+    @cached_property
+    def _node(self) -> Floats:
+        return self._standard(self.table)
+
+    @cached_property
+    def _axes(self) -> Floats:
+        return self.rows.tally.axes(self.total)
+
     def _standard(self, tallies: Floats) -> Floats:
-        """Put first the rows' weight, then sums whose squared deviations add up to chi-squared."""
-        tally = self.rows.tally
-        sums, variances = np.moveaxis(tally.sums(tallies), -1, 0), tally.variances(self.total)
-        if len(variances) == 2:  # Two classes deviate alike, so one stands for both.
-            sums, variances = sums[:1], variances.prod(keepdims=True)
-        return np.array([tally.rows(tallies), *(part / np.sqrt(variance) for part, variance in zip(sums, variances, strict=True))])
+        return (self._axes @ tallies.reshape(-1, tallies.shape[-1]).T).reshape(-1, *tallies.shape[:-1])
 
     def _bar(self, tries: int) -> float:
         """About the gain that the best of so many useless tests stays under 19 times in 20."""
-        freedom = max(len(self.rows.tally.variances(self.total)) - 1, 1)
-        level = np.log(20 * tries)
+        freedom, level = max(self.rows.tally.outputs - 1, 1), np.log(20 * tries)
         return float(level + 0.5 * (freedom - 2) * np.log(2 * level / freedom + 2))
+
+
+def hidden_pairs(rows: Rows, mask: Words) -> list[Pair]:
+    """Scan the rows of a mask for tests that matter in pairs, as an exclusive or does, within a budget of work."""
+    present = int(np.bitwise_count(mask).sum())
+    stride = -(-present // _SCAN_ROWS) or 1
+    node = Lookahead.of(rows, mask * (np.arange(len(mask)) % stride == 0))
+    columns, weights = rows.pool.columns, rows.tally.rows(node.table)
+    affordable = _SCAN_WORK / (present / stride / 2 * rows.bundles.codes.shape[1] + 1)
+    count = int(min(affordable, _PAIRS_A_ROW * max(weights[-1], 1024) / (len(columns) + 1)))
+    # Every column's most even test, then every column's second, as far as the budget goes.
+    balance = np.minimum(weights[:-1], weights[-1] - weights[:-1]).astype(np.float32)
+    ranks = np.arange(len(columns)) - np.searchsorted(columns, columns)
+    tests = np.lexsort((-balance, columns))[np.argsort(ranks, kind="stable")][: min(count, np.count_nonzero(ranks < 4))]
+    tests = tests[balance[tests] >= _LEAST_SIDE]
+    return [pair._replace(extra=stride * pair.extra) for pair in node.pairs(tests)] if len(tests) else []
 
 
 def _gains(part: Floats, whole: Floats) -> Floats:

@@ -12,15 +12,16 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from cubelearn.arrays import Floats, Ints
+from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix, Block
 from cubelearn.models.conjunctions import Conjunction, Literal, padded
 from cubelearn.rules.histograms import Bundles
-from cubelearn.rules.tallies import Tally, overall, shrunk
+from cubelearn.rules.tallies import Tally, overall, shrunk, totals_of
 from cubelearn.tables import Encoding
 
 Rule: TypeAlias = tuple[int, ...]
 
+LONGEST_RULE = 6
 _FEW_LEVELS = 5  # Up to so many common levels, every way to part them is a test.
 _CUTS = 12  # With more, the levels are ordered by the target and cut in at most so many places.
 _ORDERS = 4  # The classes that each give such an order.
@@ -44,12 +45,13 @@ class Pool:
         counts = block.bits.counts()
         varying = (counts > 0) & (counts < block.rows)
         sets: list[tuple[int, ...]] = [(bit,) for bit in np.flatnonzero(varying).tolist()]
+        layers = tally.layers(block)
         ends = encoding.starts.tolist()
         for column, start, end in zip(encoding.columns, ends, ends[1:], strict=False):
             if column.ordered and column.missing and varying[end - 1]:
                 sets += [(bit, end - 1) for bit in range(start, end - 1) if varying[bit]]
             elif not column.ordered and len(levels := start + np.flatnonzero(varying[start:end])) > 2:
-                sets += sorted(set(_level_sets(levels, tally.totals(block.bits.take(levels), block), block, tally)))
+                sets += sorted(set(_level_sets(levels, totals_of(block.bits.take(levels), layers), block, tally)))
         columns = encoding.bit_columns[[bits[0] for bits in sets]]
         order = np.argsort(columns, kind="stable")
         return cls([sets[place] for place in order], columns[order].astype(np.int64))
@@ -93,6 +95,34 @@ class Rows:
     def values(self) -> Floats:
         """What each row adds to a tally."""
         return self.tally.row_values(self.block)
+
+    @cached_property
+    def everything(self) -> Words:
+        """The mask of all the rows."""
+        return self.masks([()]).words[0]
+
+    @cached_property
+    def total(self) -> Floats:
+        """The totals of all the rows."""
+        return self.totals(self.masks([()]))[0]
+
+    @cached_property
+    def weight(self) -> float:
+        """The weight of all the rows."""
+        return float(self.tally.rows(self.total))
+
+    @property
+    def chance(self) -> float:
+        """About the log loss that the best of all the tests saves on pure noise."""
+        return float(np.log(2 * len(self.pool.sets) + 2))
+
+    @cached_property
+    def _layers(self) -> BitMatrix | Floats:
+        return self.tally.layers(self.block)
+
+    def totals(self, masks: BitMatrix) -> Floats:
+        """Tally the rows of each mask."""
+        return totals_of(masks, self._layers)
 
     def masks(self, rules: Sequence[Rule]) -> BitMatrix:
         """Give a column for each rule, set in the rows that satisfy it."""

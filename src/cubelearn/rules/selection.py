@@ -4,7 +4,8 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from operator import methodcaller
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -17,16 +18,18 @@ from cubelearn.rules.pool import Pool, Rows
 from cubelearn.rules.tallies import Counts, Tally
 from cubelearn.tables import Encoding
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 S = TypeVar("S", covariant=True)
 
-# Past this many rows, a condition that the search cannot see changes the mean log loss by less than 0.0001.
-SEARCH_ROWS = 1 << 17
-_SEARCH_CELLS = 1 << 27
+_SEARCH_CELLS = 1 << 27  # A wide table is searched on fewer rows, down to this many:
 _LEAST_SEARCH_ROWS = 1 << 14
+_RARE = 0.1  # A class below this share keeps more of its rows in the search than the others do.
 _THREADED_CELLS = 1 << 19  # Smaller searches spend their time in Python, where threads only wait for each other.
 COST = 0.05
 FOLDS = 3
+PATIENCE = 8
+SMOOTH = 0
+DEBUG = []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,14 +37,20 @@ class Limits:
     """What a search may spend.
 
     Attributes:
-        conditions: The most conditions in the model. With None, validation alone decides.
+        conditions: The most conditions in the model.
+        rows: The most rows that the search sees. The model's values always come from all of them.
         deadline: The `time.time()` by which the fit must be over.
     """
 
     conditions: int | None = None
+    rows: int | None = None
     deadline: float = np.inf
     seed: int = 0
     n_jobs: int | None = None
+
+    def within(self, conditions: int, rows: int) -> Self:
+        """Fill in a learner's own limits where none are given."""
+        return replace(self, conditions=conditions if self.conditions is None else self.conditions, rows=self.rows or rows)
 
     def part(self, share: float) -> float:
         """Give the time at which this share of what is left will have passed."""
@@ -53,7 +62,7 @@ class Path(Protocol[S]):
     """A search that finds models of one size after another, each in a few variants, such as strengths of shrinkage."""
 
     def grow(self, size: int, deadline: float) -> int:
-        """Search up to `size` conditions, and give the size reached: less if time ran out or nothing more helps."""
+        """Search up to `size` conditions, and give the size reached, which is less if nothing more helps."""
 
     def losses(self, held: Rows, size: int) -> Floats:
         """Give the loss on other rows for each size up to `size`, and each variant."""
@@ -62,23 +71,23 @@ class Path(Protocol[S]):
         """Give the best model of at most `size` conditions."""
 
 
-def select(
-    sample: Sample[Block], encoding: Encoding, tally: Tally, path: Callable[[Rows], Path[S]], most: int, limits: Limits
-) -> S:
-    """Find the structure that validates best, with at most `most` conditions unless the limits name a number."""
-    rates = _rates(sample, tally)
-    pilot = (sample if rates.min() == 1 else sample.where(_drawn, rates, limits.seed)).merged()
+def select(sample: Sample[Block], encoding: Encoding, tally: Tally, path: Callable[[Rows], Path[S]], limits: Limits) -> S:
+    """Find the structure that validates best."""
+    room = min(limits.rows or sample.rows, max(_LEAST_SEARCH_ROWS, _SEARCH_CELLS // max(sample.columns, 1)))
+    rates = _rates(sample, tally, room) if sample.rows > room else None
+    pilot = sample.thin(room, limits.seed) if rates is None else sample.where(_drawn, rates, limits.seed).merged()
     # The search makes thousands of small sums, so it runs whole, beside the rows.
-    return pilot.sum(_search, rates, encoding, tally, path, most, limits)[0]
+    return pilot.sum(_search, rates, encoding, tally, path, limits)[0]
 
 
-def _rates(sample: Sample[Block], tally: Tally) -> Floats:
-    """Give the share of each class's rows that the search sees. Rare classes keep all of theirs."""
-    room = min(SEARCH_ROWS, max(_LEAST_SEARCH_ROWS, _SEARCH_CELLS // max(sample.columns, 1)))
-    if sample.rows <= room or not isinstance(tally, Counts):
-        return np.array([min(1.0, room / sample.rows)])
-    rows = sample.sum(_class_rows, tally.classes)
+def _rates(sample: Sample[Block], tally: Tally, room: int) -> Floats | None:
+    """If a class is rare, give the share of each class's rows to search: all of the rarest, as far as there is room."""
+    if not isinstance(tally, Counts):
+        return None
+    rows = sample.sum(_class_rows, tally.outputs)
     ascending = np.sort(rows)
+    if ascending[0] >= _RARE * 2 / len(rows) * sample.rows:
+        return None
     quota = ((room - np.cumsum(ascending) + ascending) / np.arange(len(rows), 0, -1)).max()
     return np.minimum(1.0, quota / np.maximum(rows, 1))
 
@@ -88,62 +97,55 @@ def _class_rows(block: Block, classes: int) -> Any:
 
 
 def _drawn(block: Block, rates: Floats, seed: int) -> Bools:
-    return uniforms(block.index, seed) < (rates[block.y] if len(rates) > 1 else rates[0])
+    return uniforms(block.index, seed) < rates[block.y]
 
 
 def _search(
-    block: Block,
-    rates: Floats,
-    encoding: Encoding,
-    tally: Tally,
-    path: Callable[[Rows], Path[S]],
-    most: int,
-    limits: Limits,
+    block: Block, rates: Floats | None, encoding: Encoding, tally: Tally, path: Callable[[Rows], Path[S]], limits: Limits
 ) -> list[S]:
     def start(rows: Block) -> Rows:
         return Rows(rows, Pool.of(rows, encoding, tally), tally)
 
-    if len(rates) > 1:
-        block = replace(block, weight=block.weights * (rates[np.bincount(block.y, block.weight).argmin()] / rates)[block.y])
+    def fold_of(mask: Bools) -> tuple[Path[S], Rows]:
+        train = start(block.select(~mask))
+        return path(train), replace(train, block=block.select(mask))
+
     weight = block.weights.sum()
-    count, used = (FOLDS, FOLDS) if weight < 5_000 else (4, 2) if weight < 25_000 else (8, 1)
-    (folded,) = with_folds(LocalSample([block], block.rows, block.bits.columns), count, limits.seed).sum(_listed)
-    held_out = [mask for fold in range(used) if 0 < (mask := folded.fold == fold).sum() < block.rows]
-    trains = [start(block.select(~mask)) for mask in held_out]
-    folds = [(path(train), replace(train, block=block.select(mask))) for train, mask in zip(trains, held_out, strict=True)]
-    again = used > 1 or not folds  # One large split leaves out too few rows to be worth a second search.
-    jobs = limits.n_jobs if block.rows * block.bits.columns > _THREADED_CELLS else 1
+    count, used = (FOLDS, FOLDS) if weight < 2_000 else (4, 2) if weight < 8_000 else (4, 1) if weight < 25_000 else (8, 1)
+    (dealt,) = with_folds(LocalSample([block], block.rows, block.bits.columns), count, limits.seed).sum(_folds)
+    if rates is not None:
+        block = replace(block, weight=block.weights * (rates.max() / rates)[block.y])
+    masks = [mask for fold in range(count) if 0 < (mask := dealt == fold).sum() < block.rows][:used]
+    again = count < 8 or not masks  # An eighth of a large sample is too little to be worth a second search.
+    n_jobs = limits.n_jobs if block.rows * block.bits.columns > _THREADED_CELLS else 1
     with serial_blas():
-        log.info("Choosing the number of conditions")
-        most = most if limits.conditions is None else limits.conditions
-        size, variant = _validate(folds, most, limits.part(0.65 if again else 0.9), jobs, limits.conditions is not None) if folds else (0, 0)
-        log.info("Searching for the best %d conditions", size)
+        logger.info("Choosing the number of conditions")
+        deadline = limits.part(0.9 if not again else 0.65 if used > 1 else 0.45)
+        folds = list(thread_map(fold_of, masks, n_jobs))
+        size, variant = _validate(folds, limits.conditions or 0, deadline, n_jobs) if folds else (0, 0)
+        logger.info("Searching for the best %d conditions", size)
         final = path(start(block)) if again else folds[0][0]
         final.grow(size, limits.part(0.92))
         return [final.structure(size, variant)]
 
 
-def _listed(block: Block) -> list[Block]:
-    return [block]
+def _folds(block: Block) -> list[Any]:
+    return [block.fold]
 
 
-def _validate(folds: list[tuple[Path[S], Rows]], most: int, deadline: float, n_jobs: int | None, capped: bool) -> tuple[int, int]:
+def _validate(folds: list[tuple[Path[S], Rows]], most: int, deadline: float, n_jobs: int | None) -> tuple[int, int]:
     """Grow every fold's models until they are well past the size that does best on the rows left out."""
-    weight = sum(held.block.weights.sum() for _, held in folds)
+    paths, weight = [path for path, _ in folds], sum(held.weight for _, held in folds)
     size, best, variant = -1, 0, 0
-    while size < (wanted := min(most, best + best // 4 + PATIENCE)):
+    while size < (wanted := min(most, best + best // 8 + PATIENCE)):
         size = wanted
-        reached = list(thread_map(lambda fold: fold[0].grow(wanted, deadline), folds, n_jobs))  # noqa: B023
-        late = time.time() >= deadline
-        losses = sum(path.losses(held, size) for path, held in folds)
+        reached = max(thread_map(methodcaller("grow", size, deadline), paths, n_jobs))
+        losses = np.sum([path.losses(held, size) for path, held in folds], axis=0)
         if not isinstance(folds[0][1].tally, Counts):  # Squared errors become log loss once the noise is fitted.
             losses = 0.5 * weight * np.log(np.maximum(losses / weight, 1e-10))
         DEBUG[:] = [losses]
-        scores = (losses - losses[0].min() + COST * np.arange(size + 1)[:, None]).astype(np.float32)
+        scores = (losses - losses.min() + COST * np.arange(size + 1)[:, None]).astype(np.float32)
         best, variant = map(int, np.unravel_index(scores.argmin(), scores.shape))
-        if late or max(reached) < size:
+        if reached < size or time.time() >= deadline:
             break
     return best, variant
-
-PATIENCE = 8
-DEBUG = []

@@ -6,37 +6,36 @@ import numpy as np
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import Block, Sample
-from cubelearn.bits.products import gram
 from cubelearn.bits.threads import serial_blas
-from cubelearn.bits.weighted import weighted_gram
 from cubelearn.models.conjunctions import Matcher
 from cubelearn.models.rule_model import Support
 from cubelearn.models.rule_sum import RuleSum
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.rules.selection import Limits, select
-from cubelearn.rules.sum_search import SumSearch, toward_constant
-from cubelearn.rules.tallies import Tally, overall, shrunk, tally_for
-from cubelearn.rules.weights import covariances, curvatures, fit_weights, loss_and_score, prior
+from cubelearn.rules.sum_search import SumSearch
+from cubelearn.rules.tallies import Tally, overall, shrunk, tally_for, totals_of
+from cubelearn.rules.weights import covariances, curvatures, fit_weights, loss_and_score, overlaps, prior, toward_constant
 from cubelearn.tables import Encoding, Target
 
 MOST_CONDITIONS = 100
+SEARCH_ROWS = 40_000
 _TOLERANCE = 1e-3
 
 
 def learn_sum(sample: Sample[Block], encoding: Encoding, target: Target, limits: Limits) -> RuleSum:
     """Learn the rules, their weights and the link. The rules come in the order of their shares."""
     tally = tally_for(sample, target)
-    found = select(sample, encoding, tally, SumSearch, MOST_CONDITIONS, limits)
+    found = select(sample, encoding, tally, SumSearch, limits.within(MOST_CONDITIONS, SEARCH_ROWS))
     design, likelihood = sample.map(_design, Matcher.of(found.rules)), found.likelihood
-    totals, overlaps = design.sum(_coverage, tally)
+    totals, shared = design.sum(_coverage, tally)
     with serial_blas():
-        curvature = overlaps[None] if likelihood.quadratic else design.sum(curvatures, likelihood, found.weights)
+        curvature = shared[None] if likelihood.quadratic else design.sum(curvatures, likelihood, found.weights)
         evaluate = partial(design.sum, loss_and_score, likelihood)
-        fitted = fit_weights(evaluate, found.weights, curvature, likelihood.noise, _TOLERANCE)
-        noise = _noise(likelihood, fitted.loss, overlaps)
-        variances = covariances(curvature / noise, prior(fitted.weights)[1]).diagonal(axis1=1, axis2=2)
-    weights = toward_constant(fitted.weights, curvature[:, 0], found.shrink)
-    shares = _shares(weights, overlaps)
+        weights, loss, _ = fit_weights(evaluate, found.weights, curvature, likelihood.noise, _TOLERANCE)
+        noise = _noise(likelihood, loss, shared)
+        variances = covariances(curvature / noise, prior(weights)[1]).diagonal(axis1=1, axis2=2)
+    weights = toward_constant(weights, curvature, found.shrink)
+    shares = _shares(weights, shared)
     link, offset, scale = likelihood.link()
     weights = scale * weights
     weights[:, 0] += offset
@@ -59,18 +58,17 @@ def _design(block: Block, matcher: Matcher) -> Block:
 
 def _coverage(design: Block, tally: Tally) -> tuple[Floats, Floats]:
     """Tally each rule's rows, and weigh the rows that each pair of rules shares."""
-    overlaps = gram(design.bits) if design.weight is None else weighted_gram(design.bits, design.weight)
-    return tally.totals(design.bits, design), overlaps.astype(np.float64)
+    return totals_of(design.bits, tally.layers(design)), overlaps(design)
 
 
-def _noise(likelihood: Likelihood, loss: float, overlaps: Floats) -> float:
-    return 2 * loss / max(overlaps[0, 0] - len(overlaps), 1) + 1e-12 if likelihood.noisy else 1.0
+def _noise(likelihood: Likelihood, loss: float, shared: Floats) -> float:
+    return 2 * loss / max(shared[0, 0] - len(shared), 1) + 1e-12 if likelihood.noisy else 1.0
 
 
-def _shares(weights: Floats, overlaps: Floats) -> Floats:
+def _shares(weights: Floats, shared: Floats) -> Floats:
     """Give each rule's covariance with the whole sum, over the variance of that sum, for each output."""
-    means = overlaps[0] / overlaps[0, 0]
-    parts = weights * (weights @ (overlaps / overlaps[0, 0] - np.outer(means, means)))
+    means = shared[0] / shared[0, 0]
+    parts = weights * (weights @ (shared / shared[0, 0] - np.outer(means, means)))
     return parts / np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
 
 

@@ -23,18 +23,16 @@ _TAIL = 0.025
 class Counts:
     """Tallies of a class label: the weight of the rows in each class."""
 
-    classes: int
+    outputs: int
 
     def row_values(self, block: Block) -> Floats:
         """Give what each row adds to a tally."""
-        return (block.y[:, None] == np.arange(self.classes)) * block.weights[:, None]
+        return np.eye(self.outputs).take(block.y, axis=0) * block.weights[:, None]
 
-    def totals(self, masks: BitMatrix, block: Block) -> Floats:
-        """Tally the rows of each mask."""
-        if block.weight is not None:
-            return np.column_stack([masks.sums(values) for values in self.row_values(block).T])
-        labels = BitMatrix.from_columns(block.y == np.arange(self.classes)[:, None])
-        return and_counts(masks, labels).astype(np.float64)
+    def layers(self, block: Block) -> BitMatrix | Floats:
+        """Lay the rows out for `totals_of`."""
+        labels = block.y == np.arange(self.outputs)[:, None]
+        return BitMatrix.from_columns(labels) if block.weight is None else labels * block.weight
 
     def rows(self, tallies: Floats) -> Floats:
         """Give the weight of the rows."""
@@ -44,9 +42,16 @@ class Counts:
         """Give what `rows` divides to make the values."""
         return tallies
 
-    def variances(self, total: Floats) -> Floats:
-        """Give what scales the squared deviations of `sums` to a chi-squared statistic."""
-        return np.maximum(total / total.sum(), 1e-12)
+    def unit(self, total: Floats) -> float:
+        """Give the `loss` that is worth one unit of log loss among these rows."""
+        return 1.0
+
+    def axes(self, total: Floats) -> Floats:
+        """Give the map from a tally to its rows and then to sums whose squared deviations add up to chi-squared."""
+        chances = np.maximum(total / total.sum(), 1e-12)
+        if self.outputs == 2:  # Two classes deviate alike, so one stands for both.
+            return np.array([[1, 1], [0, (chances[0] * chances[1]) ** -0.5]])
+        return np.vstack([np.ones(self.outputs), np.diag(chances**-0.5)])
 
     def loss(self, totals: Floats, values: Floats) -> Floats:
         """Give the log loss of predicting `values` for the tallied rows."""
@@ -68,13 +73,14 @@ class Moments:
 
     centre: float
     scale: float
+    outputs: int = 1
 
     def row_values(self, block: Block) -> Floats:
         return np.column_stack([block.weights, block.weights * self._standard(block)])
 
-    def totals(self, masks: BitMatrix, block: Block) -> Floats:
+    def layers(self, block: Block) -> BitMatrix | Floats:
         standard = self._standard(block)
-        return np.column_stack([masks.sums(block.weights * standard**power) for power in range(3)])
+        return block.weights * np.array([np.ones(block.rows), standard, standard**2])
 
     def rows(self, tallies: Floats) -> Floats:
         return tallies[..., 0]
@@ -82,8 +88,11 @@ class Moments:
     def sums(self, tallies: Floats) -> Floats:
         return tallies[..., 1:2]
 
-    def variances(self, total: Floats) -> Floats:
-        return np.maximum(total[2:] / total[0] - (total[1] / total[0]) ** 2, 1e-12)
+    def unit(self, total: Floats) -> float:
+        return float(max(total[2] / total[0] - (total[1] / total[0]) ** 2, 1e-12))
+
+    def axes(self, total: Floats) -> Floats:
+        return np.diag([1, self.unit(total) ** -0.5])
 
     def loss(self, totals: Floats, values: Floats) -> Floats:
         """Give half the squared error."""
@@ -116,6 +125,13 @@ def tally_for(sample: Sample[Block], target: Target) -> Tally:
     return Counts(len(target.classes)) if target.classes else Moments(*target_scale(sample)[1:])
 
 
+def totals_of(masks: BitMatrix, layers: BitMatrix | Floats) -> Floats:
+    """Tally the rows of each mask."""
+    if isinstance(layers, BitMatrix):
+        return and_counts(masks, layers).astype(np.float64)
+    return np.column_stack([masks.sums(layer) for layer in layers])
+
+
 def shrunk(tally: Tally, totals: Floats, parent: Floats, strength: float | Floats) -> Floats:
     """Give the values of tallied rows, joined by `strength` imaginary rows whose values are `parent`."""
     strength = np.asarray(strength)[..., None]
@@ -125,10 +141,10 @@ def shrunk(tally: Tally, totals: Floats, parent: Floats, strength: float | Float
 def overall(tally: Tally, total: Floats) -> Floats:
     """Give the values of all the rows, at which shrinkage starts. No class is ever impossible."""
     if isinstance(tally, Counts):
-        return (total + 1 / tally.classes) / (total.sum() + 1)
+        return (total + 1 / tally.outputs) / (total.sum() + 1)
     return tally.sums(total) / total[0]
 
 
 def tally_matches(block: Block, matcher: Matcher, tally: Tally, first: bool) -> Floats:
     """Tally the rows that each conjunction holds for or, with `first`, is the first to hold for."""
-    return tally.totals(matcher.first(block.bits) if first else matcher.holds(block.bits), block)
+    return totals_of(matcher.first(block.bits) if first else matcher.holds(block.bits), tally.layers(block))

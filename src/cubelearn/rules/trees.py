@@ -13,13 +13,15 @@ from cubelearn.bits import BitMatrix, Block, Sample
 from cubelearn.models.conjunctions import Literal, Matcher
 from cubelearn.models.tree import Tree, paths_of
 from cubelearn.rules.gains import class_gains
-from cubelearn.rules.lookahead import Lookahead
+from cubelearn.rules.lookahead import Lookahead, hidden_pairs
 from cubelearn.rules.pool import Rows, Rule
 from cubelearn.rules.selection import Limits, select
 from cubelearn.rules.tallies import STRENGTHS, Counts, Tally, overall, shrunk, tally_for, tally_matches
 from cubelearn.tables import Encoding, Target
 
 MOST_CONDITIONS = 255
+SEARCH_ROWS = 1 << 17
+SCAN_DEPTH = 2
 STRENGTH = 4.0
 DEEPEST = 40
 LEAST = 1.0
@@ -28,7 +30,7 @@ LEAST = 1.0
 def learn_tree(sample: Sample[Block], encoding: Encoding, target: Target, limits: Limits) -> Tree:
     """Search for the splits, then take the leaves' values from all the rows."""
     tally = tally_for(sample, target)
-    nodes, strength = select(sample, encoding, tally, TreeSearch, MOST_CONDITIONS, limits)
+    nodes, strength = select(sample, encoding, tally, TreeSearch, limits.within(MOST_CONDITIONS, SEARCH_ROWS))
     paths = paths_of(nodes)
     totals = sample.sum(tally_matches, Matcher.of(paths), tally, False)
     values = _shrunk_down(tally, [len(path) for path in paths], totals, np.array([strength]))[:, 0]
@@ -50,9 +52,10 @@ def _shrunk_down(tally: Tally, depths: list[int], totals: Floats, strengths: Flo
 class _Node:
     """Some rows, and what splitting them would gain. Both trees share the nodes on which they agree."""
 
-    def __init__(self, rows: Rows, path: Rule, mask: Words, table: Floats, total: Floats, fertile: bool) -> None:
+    def __init__(self, rows: Rows, path: Rule, mask: Words, table: Floats, total: Floats, fertile: bool, suspects: list[int]) -> None:
         self.rows, self.path, self.mask, self.table, self.total = rows, path, mask, table, total
         self.fertile = fertile  # Whether the parent's split was more than chance.
+        self.suspects = suspects  # Tests that a scan found to matter in pairs. All the nodes share one list.
         self.splits: dict[int, tuple[_Node, _Node]] = {}
         self.gains = np.zeros(len(table) - 1)
         if isinstance(rows.tally, Counts):
@@ -61,8 +64,7 @@ class _Node:
             (weight, sum_), (weights, sums) = table[-1], table[:-1].T
             share = weights / weight
             self.gains[:] = (0.5 * (sums - share * sum_) ** 2 / (weights * (1 - share) + 0.5)).astype(np.float32)
-        # What one unit of log loss is worth here: for a number, the variance of these rows.
-        self.unit = 1.0 if isinstance(rows.tally, Counts) else float(rows.tally.variances(total)[0])
+        self.unit = rows.tally.unit(total)
 
     @cached_property
     def greedy(self) -> tuple[float, int]:
@@ -82,10 +84,14 @@ class _Node:
             scores = ahead.root_scores(effects).astype(np.float32)
             if scores.max() > scores[test] + 2:
                 test = int(scores.argmax())
-        if (not len(effects) or not self.path) and (pair := ahead.hidden_pair()):
-            first, second, extra = pair
-            if extra * self.unit > 2 * gain:
-                return extra * self.unit / 3, max(first, second, key=self.gains.__getitem__)
+        pairs = []
+        if not self.path or (not len(effects) and len(self.path) <= SCAN_DEPTH):
+            pairs = hidden_pairs(self.rows, self.mask)
+            self.suspects += [pair.first for pair in pairs if pair.first not in self.suspects]
+        elif not len(effects) and self.suspects:
+            pairs = ahead.pairs(self.suspects)
+        if pairs and (promise := pairs[0].extra * self.unit) > 2 * gain:
+            return promise / 3, max(pairs[0].first, pairs[0].second, key=self.gains.__getitem__)
         return gain, test
 
     def split(self, test: int, promise: float) -> tuple["_Node", "_Node"]:
@@ -93,13 +99,13 @@ class _Node:
         if test not in self.splits:
             rows, passing = self.rows, self.mask & self.rows.tests.words[test]
             masks = np.array([passing, self.mask ^ passing])
-            totals = rows.tally.totals(BitMatrix(masks, rows.block.rows), rows.block)
+            totals = rows.totals(BitMatrix(masks, rows.block.rows))
             small = int(rows.tally.rows(totals).argmin())
             (table,) = rows.bundles.sums(masks[small : small + 1], rows.values)
             tables = (self.table - table, table) if small else (table, self.table - table)
             fertile = promise > self.unit * np.log(5 * len(self.gains))
             yes, no = (
-                _Node(rows, (*self.path, 2 * test + 1 - side), masks[side], tables[side], totals[side], fertile)
+                _Node(rows, (*self.path, 2 * test + 1 - side), masks[side], tables[side], totals[side], fertile, self.suspects)
                 for side in range(2)
             )
             self.splits[test] = yes, no
@@ -167,9 +173,8 @@ class TreeSearch:
 
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
-        everything = rows.masks([()])
-        table, total = rows.bundles.sums(everything.words, rows.values)[0], rows.tally.totals(everything, rows.block)[0]
-        root = _Node(rows, (), everything.words[0], table, total, True)
+        (table,) = rows.bundles.sums(rows.everything[None], rows.values)
+        root = _Node(rows, (), rows.everything, table, rows.total, True, [])
         self.trees = [_Growth(root, False), _Growth(root, True)]
         for tree in self.trees:
             tree.offer(root)
@@ -193,7 +198,7 @@ class TreeSearch:
             nodes = list(tree.preorder(tree.root))
             seen = np.array([node.total for node in nodes])
             values = _shrunk_down(held.tally, [len(node.path) for node in nodes], seen, STRENGTHS)
-            unseen = held.tally.totals(held.masks([node.path for node in nodes]), held.block)
+            unseen = held.totals(held.masks([node.path for node in nodes]))
             losses.append(tree.pruned(size, held.tally.loss(unseen[:, None], values))[0])
         return np.hstack(losses)
 

@@ -4,20 +4,21 @@ A design is a block whose bits say which rules hold, with the constant first. We
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import Block
+from cubelearn.bits.products import gram
 from cubelearn.bits.weighted import weighted_gram
 from cubelearn.pursuit.likelihoods import Likelihood
 
 _STEPS = 50
 _LONGEST_STEP = 4.0
-_CONSTANT_PRECISION = 0.02
+_CONSTANT_PRECISION = 0.002
 SCALE = 1.0
 TAILS = 2.0
+NEW_PRECISION = (TAILS + 1) / (TAILS * SCALE**2)  # That of the prior at zero, where a new rule starts.
 
 
 def linear(design: Block, weights: Floats) -> Floats:
@@ -69,29 +70,44 @@ def covariances(curvature: Floats, precisions: Floats) -> Floats:
     return np.linalg.inv(curvature + np.diag(precisions))
 
 
-@dataclass(frozen=True)
-class Fitted:
-    """Weights, with the loss of the rows and the prior's penalty there."""
+def damping(weights: Floats) -> float:
+    """Give the share of a Newton step to take when each of several classes steps as if the others stood still."""
+    return 1 - 1 / len(weights) if len(weights) > 1 else 1.0
 
-    weights: Floats
-    loss: float
-    penalty: float
+
+def overlaps(design: Block) -> Floats:
+    """Weigh the rows that each pair of rules shares."""
+    return gram(design.bits).astype(np.float64) if design.weight is None else weighted_gram(design.bits, design.weight)
+
+
+def least_squares(design: Block) -> Floats:
+    """Fit weights that add up to the probability of a label of 0 or 1."""
+    products = overlaps(design) + 0.25 * NEW_PRECISION * np.eye(design.bits.columns)
+    return np.linalg.solve(products, design.bits.sums(design.weights * design.y))[None]
+
+
+def toward_constant(weights: Floats, curvature: Floats, shrink: float) -> Floats:
+    """Scale the rules' weights, and move the constant so that the mean prediction stays where it was."""
+    shrunk = weights * shrink
+    shrunk[:, 0] += (1 - shrink) * (curvature[:, 0] * weights).sum(axis=1) / (curvature[:, 0, 0] + 1e-12)
+    return shrunk
 
 
 def fit_weights(
     evaluate: Callable[[Floats], tuple[float, Floats]], start: Floats, curvature: Floats, noise: float, tolerance: float
-) -> Fitted:
+) -> tuple[Floats, float, float]:
     """Minimise loss / noise + penalty by L-BFGS, starting from the Hessian `curvature` of the loss near `start`.
 
-    Only gradients are taken from the rows, and the updates learn how the outputs pull on each other.
+    Only gradients are taken from the rows, and the updates learn how the outputs pull on each other. The result is
+    the weights, the loss and the penalty.
     """
 
-    def at(weights: Floats) -> tuple[Fitted, float, Floats]:
+    def at(weights: Floats) -> tuple[tuple[Floats, float, float], float, Floats]:
         loss, score = evaluate(weights)
         penalty, precisions = prior(weights)
-        return Fitted(weights, loss, penalty), loss / noise + penalty, score / noise - precisions * weights
+        return (weights, loss, penalty), loss / noise + penalty, score / noise - precisions * weights
 
-    covariance = covariances(curvature / noise, prior(start)[1]) * (1 - 1 / len(start) if len(start) > 1 else 1)
+    covariance = covariances(curvature / noise, prior(start)[1]) * damping(start)
     fitted, objective, downhill = at(start)
     memory: list[tuple[Floats, Floats, float]] = []
     for _ in range(_STEPS):
@@ -100,7 +116,7 @@ def fit_weights(
             break
         step *= min(1.0, _LONGEST_STEP / np.abs(step).max())
         for _ in range(8):
-            trial, lower, slope = at(fitted.weights + step)
+            trial, lower, slope = at(fitted[0] + step)
             if lower < objective:
                 break
             step *= 0.3
