@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cubelearn.arrays import Floats
-from cubelearn.bits import BitMatrix, Block, Sample
+from cubelearn.bits import BitMatrix, Block, LocalSample, Sample
+from cubelearn.cluster import is_dask
 from cubelearn.errors import InputError
 from cubelearn.fourier.uniformity import require_uniform
 
@@ -137,9 +138,21 @@ def _as_sample(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Sample
         return X
     if y is None:
         raise InputError("y is missing: give a label between 0 and 1 for each row.")
-    bits = BitMatrix.from_rows(X)
+    if is_dask(X):
+        from cubelearn.cluster.partitions import Partitions
+        from cubelearn.cluster.sample import sample_of
+
+        return sample_of(Partitions(X, y=y, sample_weight=sample_weight).map(_blocks), n_jobs)
+    return _local_sample(X, y, sample_weight, n_jobs)
+
+
+def _local_sample(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> LocalSample[Block]:
     weight = None if sample_weight is None else _numbers("sample_weight", sample_weight)
-    return Sample.of(bits, _numbers("y", y), weight, n_jobs=n_jobs)
+    return Sample.of(BitMatrix.from_rows(X), _numbers("y", y), weight, n_jobs=n_jobs)
+
+
+def _blocks(X: Any, y: Any, sample_weight: Any) -> list[Block]:
+    return list(_local_sample(X, y, sample_weight, 1).blocks)
 
 
 def _numbers(name: str, values: Any) -> Floats:

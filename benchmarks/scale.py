@@ -1,0 +1,193 @@
+"""Large tables: memory, time, threads, workers and traffic. For one part: python -m benchmarks.scale PART --rows N."""
+
+import argparse
+import os
+import pickle
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+import cubelearn as cl
+from benchmarks.measure import best_time, print_table, timed
+from cubelearn import cluster
+from cubelearn.bits import pack
+from cubelearn.estimators.holdout import fit_scored
+from cubelearn.tables.files import Request, open_table
+
+COLUMNS = 100
+GROUP = 1 << 17
+CONCEPT = cl.fourier.random_weighted_dnf(COLUMNS, 8, 3)
+ESTIMATORS = ("SpectrumClassifier", "RuleListClassifier", "TreeClassifier", "RuleSumClassifier")
+
+
+def batches(rows):
+    """Yield fair bits with labels from a weighted 3-DNF, as Arrow booleans."""
+    rng = np.random.default_rng(0)
+    for start in range(0, rows, GROUP):
+        bits = cl.BitMatrix(rng.integers(0, 2**64, (COLUMNS, GROUP // 64), np.uint64), GROUP)
+        columns = [*bits.words, pack(rng.random(GROUP) < CONCEPT.probability(bits))]
+        arrays = [pa.Array.from_buffers(pa.bool_(), GROUP, [None, pa.py_buffer(words)]) for words in columns]
+        yield pa.record_batch(arrays, names=[*(f"x{j}" for j in range(COLUMNS)), "y"]).slice(0, rows - start)
+
+
+def parquet(folder, rows):
+    path = folder / f"{rows}.parquet"
+    if not path.exists():
+        with pq.ParquetWriter(path, next(batches(1)).schema) as writer:
+            for batch in batches(rows):
+                writer.write_batch(batch)
+    return path
+
+
+def command(*arguments):
+    """Run the command, and give its seconds and its peak resident megabytes."""
+    start = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    child = subprocess.Popen([sys.executable, "-m", "cubelearn", *map(str, arguments)], **quiet)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise SystemExit(f"cubelearn {' '.join(map(str, arguments))} failed.")
+    return time.perf_counter() - start, usage.ru_maxrss / 1000
+
+
+def error(predict):
+    X, _ = cl.fourier.draw(CONCEPT, 20_000)
+    return float(np.abs(predict(X) - CONCEPT.probability(X)).mean())
+
+
+def lightgbm_within(seconds, rows):
+    """Fit LightGBM, early-stopped, on rows already in memory. Cut it short once it has had as long as we took."""
+    import lightgbm
+
+    data = np.concatenate([np.array([c.to_numpy(False) for c in batch.columns]).T for batch in batches(rows)])
+    X, y, cut = data[:, :-1].astype(np.float32), data[:, -1], rows * 9 // 10
+    start = time.perf_counter()
+
+    def stop(state):
+        if time.perf_counter() - start > seconds:
+            raise lightgbm.callback.EarlyStopException(state.iteration, state.evaluation_result_list)
+
+    train = lightgbm.Dataset(X[:cut], y[:cut])
+    callbacks = [lightgbm.early_stopping(20, verbose=False), stop]
+    settings = {"objective": "binary", "verbose": -1, "num_threads": os.cpu_count()}
+    model = lightgbm.train(settings, train, 1000, [train.create_valid(X[cut:], y[cut:])], callbacks=callbacks)
+    spent = time.perf_counter() - start
+    state = "cut short" if spent > seconds else "finished"
+    return f"LightGBM, {state} at {model.best_iteration} rounds", f"{rows:,}", spent, "", error(model.predict)
+
+
+def memory(folder, rows=50_000_000):
+    def results():
+        model = folder / "model.json"
+        command("fit", parquet(folder, 2 * GROUP), "--target", "y")
+        for size in (rows // 5, rows):
+            seconds, megabytes = command("fit", parquet(folder, size), "--target", "y", "--out", model)
+            found = error(lambda X: cl.load(model).predict_proba(X)[:, 1])
+            yield "`cubelearn fit`", f"{size:,}", seconds, f"{megabytes:,.0f}", found
+        yield lightgbm_within(seconds, rows // 5)
+
+    print_table("From Parquet, all cores", ["Fit", "Rows", "Seconds", "Peak MB", "Mean error"], results())
+
+
+def csv(folder, rows=1_000_000):
+    table = pa.Table.from_batches(batches(rows))
+    path, numbers = folder / "t.csv", table.cast(pa.schema(dict.fromkeys(table.column_names, pa.int8())))
+    pyarrow.csv.write_csv(numbers, path)
+    reading = best_time(lambda: pyarrow.csv.read_csv(path), 1)
+    fitting = best_time(lambda: fit_scored(cl.SpectrumClassifier(), cluster.survey(table, "y")), 1)
+    pyarrow.csv.write_csv(numbers.select([0, 1, COLUMNS]).slice(0, 20), folder / "tiny.csv")
+    starting = min(command("fit", folder / "tiny.csv", "--target", "y")[0] for _ in range(2))
+    whole = min(command("fit", path, "--target", "y")[0] for _ in range(2))
+    header = ["PyArrow's read", "Fit and score in memory", "Start-up", "2 × read + fit + start-up", "The command"]
+    row = reading, fitting, starting, 2 * reading + fitting + starting, whole
+    print_table(f"From a CSV of {rows:,} rows, seconds", header, [row])
+
+
+def fit(path, name="SpectrumClassifier", n_jobs=1, on_workers=False):
+    with open_table([path], Request(target="y"), n_jobs=n_jobs) as table:
+        return getattr(cl, name)(n_jobs=n_jobs).fit(cluster.OnWorkers(table) if on_workers else table, "y")
+
+
+def speed_up(folder, rows, title, seconds):
+    warm, path = parquet(folder, 3 * GROUP), parquet(folder, rows)
+    one, two = (seconds(count, warm, path) for count in (1, 2))
+    print_table(f"{title}, {rows:,} rows", ["Seconds with one", "With two", "Speed-up"], [(one, two, one / two)])
+
+
+def threads(folder, rows=20_000_000):
+    def seconds(count, warm, path):
+        fit(warm)
+        return timed(partial(fit, path, n_jobs=count))[1]
+
+    speed_up(folder, rows, "Threads", seconds)
+
+
+def workers(folder, rows=20_000_000):
+    def seconds(count, warm, path):
+        with cluster.connect(workers=count, threads=1):
+            fit(warm, on_workers=True)
+            return timed(partial(fit, path, n_jobs=count, on_workers=True))[1]
+
+    speed_up(folder, rows, "One-thread Dask workers", seconds)
+
+
+def traffic(folder, rows=8_000_000):
+    from cubelearn.cluster.sample import ClusterSample
+
+    def measured(name, size):
+        rounds, pilots = [], []
+        plain_sum, plain_derived, plain_merged = ClusterSample.sum, ClusterSample._derived, ClusterSample.merged
+
+        def summing(sample, *call):
+            result = plain_sum(sample, *call)
+            rounds.append(len(pickle.dumps(call)) + len(pickle.dumps(result)))
+            return result
+
+        def deriving(sample, *call):
+            rounds.append(len(pickle.dumps(call)))
+            return plain_derived(sample, *call)
+
+        def merging(sample):
+            pilot = plain_merged(sample)
+            pilots.append(len(pickle.dumps(pilot.blocks)))
+            return pilot
+
+        with patch.multiple(ClusterSample, sum=summing, _derived=deriving, merged=merging):
+            fit(parquet(folder, size), name, on_workers=True)
+        kilobytes = (f"{value / 1000:,.1f}" for value in (np.median(rounds), max(rounds), sum(rounds), sum(pilots)))
+        return name, f"{size:,}", len(rounds), *kilobytes
+
+    header = ["Estimator", "Rows", "Rounds", "Median kB a round", "Largest", "All rounds", "Pilots, kB"]
+    with cluster.connect(workers=2, threads=1):
+        results = (measured(name, size) for name in ESTIMATORS for size in (rows // 4, rows))
+        print_table("Arguments and results for each shard", header, results)
+
+
+PARTS = {part.__name__: part for part in (memory, csv, threads, workers, traffic)}
+
+
+def run(shared: Path) -> None:
+    with TemporaryDirectory() as folder:
+        for part in PARTS.values():
+            part(Path(folder))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("--rows", type=int, help="the largest table's rows, in place of each part's own")
+    parser.add_argument("--folder", type=Path, help="keep the tables here, and use them again")
+    given = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        for name in given.parts:
+            PARTS[name](given.folder or Path(scratch), *filter(None, [given.rows]))
