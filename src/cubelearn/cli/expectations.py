@@ -24,7 +24,6 @@ def for_model(request: Request, model: Any, stored: Any, with_target: bool = Fal
         expected = {name: expected.get(name, Expected("text")) for name in encoding.inputs}
         reading = Reading(positions=(*encoding.inputs, target.name))
     if with_target:
-        classes = target.classes or (0.0,)
-        text = isinstance(classes[0], str)
-        expected[target.name] = Expected("text", classes) if text else Expected("flag" if target.classes else "number")
+        labels = tuple(label for label in target.classes or () if isinstance(label, str))
+        expected[target.name] = Expected("text" if labels else "flag" if target.classes else "number", labels)
     return replace(request, target=target.name, expected=expected, reading=reading)

@@ -67,7 +67,7 @@ def fit(
     if (target is None) == (target_index is None):
         raise InputError("Give the column to predict: either --target NAME or, with no header, --target-index N.")
     options.check_outputs([out, report], files)
-    settings = {"max_degree": max_degree, "max_terms": max_terms, "link": link}
+    settings: dict[str, Any] = {"max_degree": max_degree, "max_terms": max_terms, "link": link}
     settings |= {"max_conditions": max_conditions, "time_limit": time_limit}
     roles = {"sample_weight": weight_column, "errors": error_column, "groups": group}
     with working("Starting"):

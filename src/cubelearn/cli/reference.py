@@ -36,7 +36,8 @@ def read_reference(given: Sequence[str], model: Any, reading: Any) -> pa.Table:
 
 def read_pairs(pairs: Sequence[str], request: Request) -> dict[str, pa.Array]:
     """Read each `COLUMN=VALUE` as a cell of that column of the model's table."""
-    names, cells = list(request.expected), {}
+    names = list(request.expected)
+    cells: dict[str, str] = {}
     for pair in pairs:
         splits = [(pair[:at], pair[at + 1 :]) for at, sign in enumerate(pair) if sign == "="]
         if not splits:

@@ -16,9 +16,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from cubelearn.errors import InputError
-from cubelearn.tables.files import Request, limits, open_table
+from cubelearn.tables.files import Request, limits, open_table, spool
 from cubelearn.tables.files.request import Expected
-from cubelearn.tables.files.spool import Spool
 
 
 def parquet(columns, **options):
@@ -70,8 +69,8 @@ def test_parquet_is_read_as_a_model_expects(read):
 
 
 def test_damaged_parquet_is_named(read):
-    whole = parquet({"x": [str(i) for i in range(999)], "y": range(999)})
-    for damaged in whole[:-20], whole[:30] + bytes(200) + whole[230:]:
+    whole = parquet({"x": [f"n{i}" for i in range(999)], "y": range(999)}, compression="none")
+    for damaged in whole[:-20], whole[:8] + bytes(200) + whole[208:], whole.replace(b"n500", b"\xff500"):
         with pytest.raises(InputError, match=r"a\.csv cannot be read as Parquet"):
             read(damaged)
 
@@ -142,16 +141,21 @@ def test_pickled_parts_outlive_the_table(tmp_path, small_chunks, name):
         pickled = [pickle.dumps(part) for part in table.parts()]
     batches = [batch for data in pickled for batch in pickle.loads(data).batches()]
     assert pa.Table.from_batches(batches).to_pydict() == VALUES
-    assert name == "parquet" or len(pickled) > 5
+    assert name == "parquet" or len(pickled) > 2
 
 
-def test_a_large_spool_leaves_no_file_to_remove(tmp_path, monkeypatch):
+def test_what_does_not_fit_in_memory_goes_to_a_file_with_no_name(tmp_path, monkeypatch, small_chunks):
+    (tmp_path / "t").write_bytes(FORMATS["gzip"])
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 500)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    spool = Spool()
-    first, second = spool.put(b"first"), spool.put(bytes(33 << 20))
-    assert (first.read(), len(second.read())) == (b"first", 33 << 20)
-    assert os.name == "nt" or not list(tmp_path.iterdir())
-    spool.close()
+    with open_table([tmp_path / "t"]) as table:
+        assert table.to_arrow().to_pydict() == VALUES
+        assert os.name == "nt" or [path.name for path in tmp_path.iterdir()] == ["t"]
+        last = pickle.dumps(table.parts()[-1])
+    assert next(pickle.loads(last).batches())["x"][-1].as_py() == 299.5
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    with pytest.raises(InputError, match="Set TMPDIR"), open_table([tmp_path / "t"]):
+        pass
 
 
 def test_limits_on_text(read):

@@ -55,6 +55,7 @@ SAME = {
     "totals and footnote": CLEAN + "\nMean,5.6,4\nSource: our lab,,\n",
     "footnote": CLEAN + "\nSource: our lab\n",
     "joined": f"{HEAD}{''.join(ROWS[:3])},,\nSecond site,,\n{HEAD}{''.join(ROWS[3:])}",
+    "joined with marks": f"\ufeff{HEAD}{''.join(ROWS[:3])}\ufeff{HEAD}{''.join(ROWS[3:])}",
     "decomposed accents": CLEAN.replace("ë", "e\u0308", 1),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
@@ -124,8 +125,8 @@ def test_utf8_is_never_taken_for_another_encoding(read, text):
 
 
 def test_an_accent_after_megabytes_of_ascii_decides_the_encoding(read):
-    text = "x,y\n" + f"{'a' * 1000},1\n" * 1100 + "café,2\n"
-    assert read(text.encode("cp1252")).columns["x"][-1] == "café"
+    text = "x,y\n" + f"{'a' * 1000},1\n" * 2500 + "café,2\n"
+    assert read(text.encode("cp1252")).columns["x"] == ["a" * 1000] * 2500 + ["café"]
 
 
 def test_the_encoding_can_be_named(read):

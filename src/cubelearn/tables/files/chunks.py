@@ -1,6 +1,7 @@
 """Cut a text file into chunks of whole rows, which threads or workers parse independently."""
 
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -18,8 +19,10 @@ from cubelearn.tables.files.request import Request
 from cubelearn.tables.files.spool import FileRange, Spool
 
 CHUNK_BYTES = 8 * limits.MEGABYTE
+_STEP_BYTES = 1 << 19  # Scanned at once: little enough to stay in the processor's cache.
 _TAIL_BYTES = 1 << 16  # The last chunk is at least this long, so that it holds all that stands below the table.
 _HEAD_BYTES = 1 << 17
+_LINE_END = re.compile(rb"[\r\n]")
 
 
 def open_text(text: Text, path: Path | None, request: Request, spool: Spool, dialect: Dialect | None = None) -> File:
@@ -60,22 +63,26 @@ class _Window:
             self.data += block
         return len(self.data) >= size
 
-    def drop(self, size: int) -> int:
-        """Move on, and count the line ends passed."""
+    def rows(self, size: int, quote: bytes) -> tuple[int, bool]:
+        """Where whole rows of about `size` bytes end, and whether the text ends there too."""
+        if self.fill(size + _TAIL_BYTES) and not _LINE_END.search(self.data, 0, size - 1):
+            size = limits.LINE_BYTES
+        return (self.row_end(size, quote), False) if self.fill(size + _TAIL_BYTES) else (len(self.data), True)
+
+    def drop(self, size: int) -> None:
+        """Move on by whole lines, and count them. The last line of all may have no end."""
         codes = np.frombuffer(self.data, np.uint8, size)
-        feeds = codes == 10
-        ends = int(np.count_nonzero(feeds))
+        feeds = codes == ord("\n")
+        self.line += int(np.count_nonzero(feeds[:-1])) + (size > 0)
         if self.data.find(b"\r", 0, size) >= 0:
-            ends += int(np.count_nonzero((codes[:-1] == 13) > feeds[1:])) + int(codes[-1] == 13)
+            self.line += int(np.count_nonzero((codes[:-1] == ord("\r")) > feeds[1:]))
         del codes
         del self.data[:size]
         self.position += size
-        self.line += ends
-        return ends
 
     def head(self) -> list[str]:
         """Enough whole lines to find the header in."""
-        more = self.fill(4 * limits.MEGABYTE)
+        more = self.fill(limits.MEGABYTE)
         if more and self.data.count(b"\n") + self.data.count(b"\r") < 20:
             more = self.fill(3 * limits.LINE_BYTES)
         size = self.line_end(len(self.data)) if more else len(self.data)
@@ -120,17 +127,20 @@ class _Window:
 
 def _chunks(window: _Window, layout: Layout, path: Path | None, spool: Spool, keep_empty: bool) -> Iterator[Chunk]:
     size = CHUNK_BYTES * min(6, 1 + len(layout.names) // 1000)  # Each column of each chunk has a fixed cost.
+    step, quote = min(size, _STEP_BYTES), layout.dialect.quote.encode()
     first, last = True, False
     while not last:
-        last = not window.fill(size + _TAIL_BYTES)
-        end = len(window.data) if last else window.row_end(size, layout.dialect.quote.encode())
-        if end == 0:
-            return
-        if path is None or window.text.offset is None:
-            stored = spool.put(window.data[:end])
-        else:
-            stored = FileRange(path, window.text.offset + window.position, end)
-        line, unended = window.line, window.data[end - 1] not in b"\r\n"
-        lines = window.drop(end) + unended
-        yield Chunk(stored, layout, window.text.label, line, lines, first, last, keep_empty)
-        first = False
+        start, line, offset = window.position, window.line, window.text.offset
+        copy = bytearray() if path is None or offset is None else None
+        while not last and window.position - start < size:
+            end, ends_text = window.rows(step, quote)
+            if window.text.offset != offset:  # From here on the text is not the file's own bytes.
+                break
+            if copy is not None:
+                copy += window.data[:end]
+            window.drop(end)
+            last = ends_text
+        if length := window.position - start:
+            stored = FileRange(path, offset + start, length) if path and offset is not None else spool.put(copy or b"")
+            yield Chunk(stored, layout, window.text.label, line, window.line - line, first, last, keep_empty)
+            first = False

@@ -83,6 +83,13 @@ class Tally:
         self.whole &= other.whole
         self.cast |= other.cast
 
+    @property
+    def number_type(self) -> pa.DataType:
+        """A small type that holds every number."""
+        if not self.whole or self.longest > 15:
+            return pa.float64()
+        return pa.int8() if self.longest <= 2 else pa.int32() if self.longest <= 9 else pa.int64()
+
     def count(self, kind: Kind) -> int:
         return sum(count for sort, count in self.counts.items() if sort.kind == kind)
 
@@ -155,9 +162,7 @@ def _digest_plain(cells: pa.Array, place: Place, missing: Collection[str]) -> tu
     cells = cells.drop_null() if cells.null_count else cells
     rows = np.flatnonzero(values.is_valid()) if values.null_count else np.arange(len(values))
     _tally_numbers(tally, cells, lambda row: place(int(rows[row])), decimal, probe)
-    if tally.whole and tally.longest <= 9:
-        values = values.cast(pa.int8() if tally.longest <= 2 else pa.int32(), safe=False)
-    return values, tally
+    return values.cast(tally.number_type, safe=False), tally
 
 
 def _tally_numbers(tally: Tally, cells: pa.Array, place: Place, decimal: Mark, probe: list[Form]) -> None:

@@ -9,13 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cubelearn.arrays import Ints
-from cubelearn.tables.files.bulk import offsets_of
+from cubelearn.tables.files.bulk import bytes_of, offsets_of
 from cubelearn.tables.files.forms import form_of
 from cubelearn.tables.files.words import clean, name_key
 
 _TOTAL = re.compile(r"(grand |sub-? ?)?totals?\b.*|(sum|summe|gesamt|totale|totaal|average|mean|median|count):?", re.I)
 _SUBTOTAL = r"(?i)^\s*(grand |sub-? ?)?totals?:?\s*$"
 _FOOT_ROWS = 30
+_PADDING = ' \t\ufeff"'  # Joined files bring their byte-order marks along.
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,10 @@ def _repeated_headers(grid: Grid, header: Sequence[str]) -> list[int]:
         return []
     rows = pa.array(np.arange(len(grid.lines)))
     for index in (named[-1], named[0]):
+        if header[index].encode()[0] not in bytes_of(grid.columns[index]):
+            return []
         cells = grid.columns[index] if len(rows) == len(grid.lines) else grid.columns[index].take(rows)
-        rows = rows.filter(pc.match_substring(cells, header[index].split()[0]))
+        rows = rows.filter(pc.equal(pc.utf8_trim(cells, _PADDING), header[index]))
     keys = [name_key(name) for name in header]
     return [
         row
@@ -112,7 +115,7 @@ def _titles_above(grid: Grid, header: int, empty: Collection[int]) -> dict[int, 
 def _subtotals(grid: Grid) -> dict[int, str]:
     """Rows that start with `Total` and, unlike the row above, have no other word."""
     leading = grid.columns[0]
-    if not len(leading) or np.diff(offsets_of(leading)).max() < len("total"):
+    if not (bytes_of(leading) | 32 == ord("t")).any():
         return {}
     found = {}
     for row in _rows_where(pc.match_substring_regex(leading, _SUBTOTAL))[:1000]:

@@ -120,4 +120,6 @@ def _plain(array: pa.Array) -> pa.Array:
         array = array.cast(pa.string())  # The direct cast does not round to the nearest float.
         return array.cast(pa.float64())
     kind = _plain_type(array.type)
-    return array if array.type == kind else array.cast(kind)
+    array = array if array.type == kind else array.cast(kind)
+    array.validate(full=kind == pa.string())
+    return array

@@ -10,7 +10,7 @@ from cubelearn.tables.files.conversion import Conversion
 from cubelearn.tables.files.evidence import Tally, digest
 from cubelearn.tables.files.pieces import Piece
 from cubelearn.tables.files.request import Request
-from cubelearn.tables.files.spool import Spool, Stored
+from cubelearn.tables.files.spool import Replay, Spool
 from cubelearn.tables.source import Part, Source
 
 
@@ -27,17 +27,17 @@ class FilePart(Part):
     piece: Piece
     positions: Mapping[str, int]
     conversions: Mapping[str, Conversion] = field(default_factory=dict)
-    kept: Stored | None = None
+    kept: Replay | None = None
     converted: bool = False
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         if self.kept is None:
             unconverted = self.as_written([name for name in self.conversions if name in self.positions])
         elif self.converted:
-            yield from pa.ipc.open_stream(self.kept.read())
+            yield from self.kept()
             return
         else:
-            unconverted = pa.ipc.open_stream(self.kept.read())
+            unconverted = iter(self.kept())
         for batch in unconverted:
             cells = dict(zip(batch.schema.names, batch.columns, strict=True))
             columns = [
@@ -57,8 +57,7 @@ class FilePart(Part):
 
     def settled(self, spool: Spool) -> "FilePart":
         """Read the piece again, and keep the result."""
-        batches = list(replace(self, kept=None).batches())
-        return replace(self, kept=_keep(batches, spool) if batches else None, converted=True)
+        return replace(self, kept=spool.keep(list(replace(self, kept=None).batches())), converted=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FilePart, (self.piece, self.positions, self.conversions)
@@ -102,7 +101,8 @@ def examine(part: FilePart, names: Sequence[str], request: Request, spool: Spool
     missing = frozenset(request.missing_words)
     as_text = {name for name, expected in request.expected.items() if expected.kind == "text"}
     tallies: dict[str, Tally] = {}
-    rows, notes = 0, []
+    notes: list[str] = []
+    rows = 0
     for cells in part.piece.read([part.positions[name] for name in names]) if names else ():
         compact = []
         for name, column in zip(names, cells.columns, strict=True):
@@ -114,13 +114,5 @@ def examine(part: FilePart, names: Sequence[str], request: Request, spool: Spool
                 tallies[name] = tally
         rows, notes = rows + len(cells.numbers), notes + cells.notes
         if spool is not None:
-            part = replace(part, kept=_keep([pa.record_batch(compact, names=names)], spool))
+            part = replace(part, kept=spool.keep([pa.record_batch(compact, names=names)]))
     return Findings(part, tallies, rows, notes)
-
-
-def _keep(batches: Sequence[pa.RecordBatch], spool: Spool) -> Stored:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, batches[0].schema) as writer:
-        for batch in batches:
-            writer.write_batch(batch)
-    return spool.put(memoryview(sink.getvalue()))

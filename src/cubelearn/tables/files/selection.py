@@ -51,7 +51,7 @@ def positions_like(first: File, file: File, names: Sequence[str], every: bool) -
             raise InputError(f"{file.label} has {len(file.names)} columns, but {first.label} has {len(first.names)}.")
         if first.headed:
             raise InputError(f"{file.label} has no header with the names in {first.label}. Add that header.")
-        return {name: index for index, name in enumerate(first.names) if name in set(names)}
+        return match_names(names, first.names)
     found = match_names(first.names, file.names)
     used = set(found.values())
     lacking = [name for name in names if name not in found and name not in first.unnamed]

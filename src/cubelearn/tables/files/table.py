@@ -54,7 +54,7 @@ def open_table(
     """
     with closing(Spool()) as spool:
         request = request or Request()
-        files = []
+        files: list[File] = []
         for path in find_files(paths):
             log.info("Reading %s", path)
             if len(files) == 1 and not request.expected and files[0].headed:
@@ -89,6 +89,7 @@ class FileTable(Source):
             self.target = find_target(request, first)
             names = chosen_names(request, first, self.target)
             positions = [positions_like(first, file, names, every=not request.features) for file in files]
+        self._parts: list[FilePart] = []
         tallies = self._examine(positions, elsewhere)
         if not self.rows:
             raise InputError(f"{self.label} has a header but no rows.")
@@ -170,7 +171,6 @@ class FileTable(Source):
             spool = None if file.types or elsewhere else self._spool
             tasks += [partial(examine, FilePart(piece, where), texts, self._request, spool) for piece in file.pieces]
             counted += [file.types is not None] * len(file.pieces)
-        self._parts = []
         results = elsewhere(tasks) if elsewhere else thread_map(operator.call, tasks, self._n_jobs)
         for findings, is_counted in zip(results, counted, strict=True):
             self._parts.append(findings.part)

@@ -89,9 +89,7 @@ class Judge:
         )
         if unit:
             self.notes.append(f"{quoted(name)}: read as numbers, without the {unit}.")
-        whole = tally.whole and tally.longest <= 15
-        kind = pa.float64() if not whole else pa.int8() if tally.longest <= 2 else pa.int64()
-        return self._values(tally, kind, Spelling(decimal=decimal, unit=unit))
+        return self._values(tally, tally.number_type, Spelling(decimal=decimal, unit=unit))
 
     def _decimal(self, name: str, tally: Tally, stored: Spelling) -> Mark:
         """The user's word goes first, then the column's own cells, the other columns', the model's, and habit."""

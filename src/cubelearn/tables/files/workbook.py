@@ -34,7 +34,7 @@ def open_workbook(stream: BinaryIO, label: str, request: Request, spool: Spool) 
         stream.seek(0)
         book = CalamineWorkbook.from_filelike(stream)
         sheet, others = _choose_sheet(book, label, request)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
         raise InputError(f"{label} cannot be read as an xlsx workbook: {error}. If it is a zip, unpack it.") from error
     with tempfile.SpooledTemporaryFile(32 * limits.MEGABYTE) as copy:
         _write_text(sheet, copy, label)  # type: ignore[arg-type]
