@@ -6,6 +6,7 @@ import pytest
 from sklearn.datasets import load_digits
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import cubelearn as cl
@@ -46,11 +47,16 @@ def test_digits_from_a_small_file(digits, fitted, tmp_path):
         loaded.partial_fit(digits[0], digits[2])
 
 
+def test_long_decimals_do_not_swell_the_file(digits, tmp_path):
+    OneBitClassifier(rule="majority").fit(scale(digits[0]), digits[2]).save(tmp_path / "model.json")
+    assert (tmp_path / "model.json").stat().st_size < 16 * 1024
+
+
 def test_popcount_prediction_equals_the_matrix_product(digits, fitted):
-    codes, model = fitted.project(digits[1]), fitted.model_
+    codes, model = fitted.project(digits[1])[1:], fitted.model_
     odds = np.exp(model.slope * (codes.signs() @ fitted.weights_.T) + model.intercepts)
     assert fitted.predict_proba(codes) == pytest.approx(odds / odds.sum(axis=1, keepdims=True))
-    assert fitted.predict(codes).tolist() == fitted.predict(digits[1]).tolist()
+    assert fitted.predict(codes).tolist() == fitted.predict(digits[1][1:]).tolist()
     with pytest.raises(InputError, match="4,096 entries"):
         fitted.predict(cl.onebit.pack(np.ones(64)))
 

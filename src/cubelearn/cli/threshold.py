@@ -37,10 +37,13 @@ def threshold(
             n, trials=trials, tries=tries, time_limit=time_limit, random_state=seed, n_jobs=jobs
         )
         if plot is not None:
+            from matplotlib.figure import Figure
+
             from cubelearn.report.capacity import plot_capacity
 
+            plot_capacity(n, points, figure := Figure())
             with replacing(plot) as draft:
-                plot_capacity(n, points).savefig(draft, dpi=120)
+                figure.savefig(draft, dpi=120)
     largest = onebit.threshold(n)
     if json:
         say_json({"n": n, "threshold": largest, "points": [_record(point) for point in points]})

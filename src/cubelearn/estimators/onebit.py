@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from cubelearn.arrays import Floats, Ints
 from cubelearn.bits import Block, Sample
 from cubelearn.bits.sample import add
+from cubelearn.checks import seed_of, whole
+from cubelearn.cluster import lazy
 from cubelearn.errors import InputError
 from cubelearn.estimators.base import TableClassifier, _one_dimensional
-from cubelearn.onebit.checks import seed_of, whole
 from cubelearn.onebit.classifier import continue_one_bit, learn_one_bit
 from cubelearn.onebit.model import OneBitModel
 from cubelearn.onebit.projection import MAX_BITS
@@ -45,6 +46,7 @@ class OneBitClassifier(TableClassifier):
     """
 
     model_: OneBitModel
+    _opening: tuple[Survey | None, int]
 
     def __init__(
         self,
@@ -104,6 +106,7 @@ class OneBitClassifier(TableClassifier):
         """Give each row's packed projection. `predict` and `predict_proba` take these in place of a table."""
         return self._fitted("model_").projector(self._bits(X))
 
+    @lazy
     def predict(self, X: Any) -> NDArray[Any]:
         """Give each row's likeliest class."""
         if isinstance(X, Vertices):
@@ -123,13 +126,12 @@ class OneBitClassifier(TableClassifier):
     def _learn(self, sample: Sample[Block], encoding: Encoding, target: Target) -> OneBitModel:
         if not isinstance(self.rule, str) or self.rule not in RULES:
             raise InputError(f"rule must be one of {', '.join(RULES)}, not {self.rule!r}.")
-        state = self.random_state
-        seed = seed_of(state.randint(2**31) if isinstance(state, np.random.RandomState) else state)
+        seed = seed_of(self.random_state)
         return learn_one_bit(sample, encoding, target, self.rule, whole("n_bits", self.n_bits, most=MAX_BITS), seed)
 
     def _adopt(self, model: Any, scores: Any = None, reading: Any = None) -> None:
         super()._adopt(model, scores, reading)
-        self._opening: tuple[Survey | None, int] = None, 0
+        self._opening = None, 0
 
     def _outputs(self, X: Any) -> Floats:
         return self._fitted("model_").predict(X) if isinstance(X, Vertices) else super()._outputs(X)

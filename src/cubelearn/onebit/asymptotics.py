@@ -5,9 +5,9 @@ import math
 import numpy as np
 from scipy.special import gammaln, ndtr, xlogy
 
+from cubelearn.checks import whole
 from cubelearn.errors import InputError
-from cubelearn.onebit.checks import sizes, whole
-from cubelearn.onebit.exact import binomial_at_most
+from cubelearn.onebit.exact import binomial_at_most, sizes
 from cubelearn.onebit.memory import moments
 
 

@@ -9,8 +9,11 @@ from cubelearn.models.links import Softmax
 _USUAL_SLOPE = 50.0
 
 
-def calibrate(margins: Floats, labels: Ints, weights: Floats, bits: int) -> tuple[float, Floats]:
-    """Fit the slope and intercepts to held-out rows. Weak priors keep both finite when those rows are all right."""
+def calibrate(margins: Floats, labels: Ints, weights: Floats, bits: int, spread: float) -> tuple[float, Floats]:
+    """Fit the slope and intercepts to held-out rows. Priors keep both finite when those rows are all right.
+
+    `spread` is the intercepts' prior standard deviation.
+    """
     from scipy.optimize import minimize
 
     rows, classes = margins.shape
@@ -29,11 +32,13 @@ def calibrate(margins: Floats, labels: Ints, weights: Floats, bits: int) -> tupl
         probabilities = Softmax().mean(sloped + intercepts)
         errors = weights[:, None] * (probabilities - wanted)
         value = -weights @ (wanted * np.log(np.maximum(probabilities, 1e-300))).sum(axis=1)
-        value += log_slope**2 / 4 + intercepts @ intercepts / 8
-        gradient = np.concatenate([[(errors * sloped).sum() + log_slope / 2], errors.sum(axis=0) + intercepts / 4])
+        shift = np.exp(log_slope) * centre
+        pull = (intercepts - shift) / spread**2
+        value += log_slope**2 / 4 + pull @ (intercepts - shift) / 2
+        gradient = np.append((errors * sloped).sum() + log_slope / 2 - pull @ shift, errors.sum(axis=0) + pull)
         return value / total, gradient / total
 
     bounds = [(-12, 6)] + [(None, None)] * classes
-    found = minimize(loss, np.zeros(classes + 1), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
+    found = minimize(loss, np.append(0.0, centre), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
     slope = np.exp(found[0])
     return float(slope * _USUAL_SLOPE / bits), found[1:] - slope * centre

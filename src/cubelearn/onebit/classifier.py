@@ -26,6 +26,8 @@ _PART_BITS = 2**28
 _PASSES, _MOST_DRAWS, _FEWEST_DRAWS = 30, 500_000, 3000
 # With so few possible inputs new rows repeat old ones, and a fair held-out set must do so too.
 _FEW_INPUTS = 300
+# The mistake-driven rule balances the classes by itself, so an intercept mostly adds a sibling's noise.
+_INTERCEPT_SPREAD = {"mistakes": 0.2, "majority": 5.0, "harmonic": 5.0}
 
 
 def learn_one_bit(
@@ -33,6 +35,8 @@ def learn_one_bit(
 ) -> OneBitModel:
     """Fit the weights on all rows, and calibrate them by siblings that each missed a fifth of the rows."""
     classes = len(target.classes or ())
+    # A typical value for each cell serves only to show effects, and could take more room than the weights.
+    encoding = replace(encoding, columns=tuple(replace(c, values=c.values[-1:]) for c in encoding.columns))
     sums, total = sample.sum(_bit_totals)
     projection = Projection.around(sums / total, encoding, bits, seed)
     blank = RULES[rule].start(classes, bits, _seed(seed, 0, 0))
@@ -85,6 +89,7 @@ def _calibrated(model: OneBitModel, training: Training, folds: list[tuple[Protot
         np.concatenate([held.labels for _, held in folds]),
         np.concatenate([held.weights for _, held in folds]),
         bits,
+        _INTERCEPT_SPREAD[model.rule],
     )
     fitted = replace(model, weights=training.prototypes.weights, slope=slope, intercepts=intercepts, training=training)
     fitted.__dict__.update(model.__dict__)  # The regenerated projection still holds.

@@ -15,13 +15,13 @@ _STRIDE = np.uint64(0xD1342543DE82EF95)
 
 
 @kernel
-def coins(key: np.uint64, index: int) -> np.uint64:
+def coins(key: np.uint64, index: int | np.int64) -> np.uint64:
     """Toss 64 fair coins. They also serve as a new key."""
     return _scramble(key + np.uint64(index + 1) * _STRIDE)
 
 
 @kernel
-def uniform(key: np.uint64, index: int) -> float:
+def uniform(key: np.uint64, index: int | np.int64) -> float:
     """Draw from [0, 1)."""
     return float(np.int64(coins(key, index) >> np.uint64(11))) * 2.0**-53
 

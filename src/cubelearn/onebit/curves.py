@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv
 
+from cubelearn.checks import check_time_limit, seed_of, whole
 from cubelearn.onebit.asymptotics import majority_expected_violations, poisson_probability
-from cubelearn.onebit.checks import seed_of, whole
 from cubelearn.onebit.exact import simulate, success_probability, threshold
 from cubelearn.onebit.majority import MajorityRule
-from cubelearn.onebit.solver import check_time_limit, solve
+from cubelearn.onebit.solver import solve
 from cubelearn.onebit.vertices import random_vertices
 
 logger = logging.getLogger(__name__)

@@ -12,9 +12,14 @@ from numpy.typing import ArrayLike
 from scipy.special import betainc
 
 from cubelearn.arrays import Floats, Ints
-from cubelearn.onebit.checks import seed_of, sizes, whole
+from cubelearn.checks import seed_of, whole
 
 _SIMULATED_AT_ONCE = 2**20
+
+
+def sizes(n: int, m: int) -> tuple[int, int]:
+    """Check a number of weights and a number of examples."""
+    return whole("n", n), whole("m", m)
 
 
 def binomial_at_most(successes: ArrayLike, trials: ArrayLike, p: float) -> Floats:

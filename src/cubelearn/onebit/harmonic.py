@@ -12,13 +12,14 @@ import numpy as np
 from cubelearn.arrays import Ints, Words
 from cubelearn.bits.jit import kernel, trailing_zeros
 from cubelearn.bits.packing import all_rows
-from cubelearn.onebit.checks import seed_of
+from cubelearn.checks import seed_of
 from cubelearn.onebit.coins import biased_coins, coins, uniform
 from cubelearn.onebit.learner import StreamingLearner
 from cubelearn.onebit.vertices import Vertices, signs_of
 
-# Above this share, tossing a coin for every weight is faster than jumping from one replaced weight to the next.
-_DENSE = 1 / 32
+# Above this share, tossing a coin for every weight is faster than picking the replaced ones.
+_DENSE = 0.1
+_DARTS = 256
 
 
 class HarmonicUpdate(StreamingLearner):
@@ -68,27 +69,41 @@ def _replace(weights: Words, n: int, rows: Words, share: float, seed: np.uint64,
     """Replace each weight, with chance `share`, by the same bit of a uniformly chosen row."""
     key = coins(coins(seed, np.int64(0)), total)
     which, whence = coins(key, np.int64(0)), coins(key, np.int64(1))
-    if share > _DENSE:
+    chosen = np.zeros(weights.size, np.uint64)
+    _choose(chosen, n, share, which)
+    if rows.shape[0] == 1:
         for word in range(weights.size):
-            _copy_bits(weights, rows, word, biased_coins(coins(which, word), share), whence)
+            weights[word] ^= (weights[word] ^ rows[0, word]) & chosen[word]
         return
-    scale = 1 / math.log1p(-share)
-    i = np.int64(-1)
-    while True:
-        gap = math.log(1 - uniform(which, i)) * scale
-        if gap >= n - 1 - i:
-            return
-        i += 1 + int(gap)
-        _copy_bits(weights, rows, i >> 6, np.uint64(1) << np.uint64(i & 63), whence)
+    for word in range(weights.size):
+        left = chosen[word]
+        while left:
+            bit = trailing_zeros(left)
+            row = int(uniform(whence, 64 * word + bit) * rows.shape[0])
+            weights[word] ^= (weights[word] ^ rows[row, word]) & (np.uint64(1) << np.uint64(bit))
+            left &= left - np.uint64(1)
 
 
 @kernel
-def _copy_bits(weights: Words, rows: Words, word: int, chosen: np.uint64, key: np.uint64) -> None:
-    source = rows[0, word]
-    if rows.shape[0] > 1:
-        source, left = np.uint64(0), chosen
-        while left:
-            bit = trailing_zeros(left)
-            source |= rows[int(uniform(key, 64 * word + bit) * rows.shape[0]), word] & (np.uint64(1) << np.uint64(bit))
-            left &= left - np.uint64(1)
-    weights[word] ^= (weights[word] ^ source) & chosen
+def _choose(chosen: Words, n: int, share: float, key: np.uint64) -> None:
+    """Set each of n bits independently with chance `share`.
+
+    For a small share, throw a Poisson number of darts at each stretch: a bit is then missed with chance e^−rate,
+    whatever befalls the others. The number is how many uniform draws multiply to more than e^−mean.
+    """
+    if share > _DENSE:
+        for word in range(chosen.size):
+            chosen[word] = biased_coins(coins(key, word), share)
+        return
+    rate, draw = -math.log1p(-share), np.int64(0)
+    stretch = int(min(n, _DARTS / rate))
+    for start in range(0, n, stretch):
+        size = min(stretch, n - start)
+        product, least = 1.0, math.exp(-rate * size)
+        while True:
+            product *= uniform(key, draw)
+            i = np.uint64(start + int(uniform(key, draw + 1) * size))
+            draw += 2
+            if product <= least:
+                break
+            chosen[i >> np.uint64(6)] |= np.uint64(1) << (i & np.uint64(63))

@@ -9,9 +9,9 @@ import msgspec
 
 from cubelearn.arrays import Ints
 from cubelearn.atomic import replacing
+from cubelearn.checks import whole
 from cubelearn.cluster import is_dask
 from cubelearn.errors import InputError
-from cubelearn.onebit.checks import whole
 from cubelearn.onebit.vertices import Examples, Vertices, pack
 
 _VERSION = 1

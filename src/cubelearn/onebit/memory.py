@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cubelearn.arrays import Floats
+from cubelearn.checks import whole
 from cubelearn.errors import InputError
-from cubelearn.onebit.checks import whole
 
 
 def harmonic_rule(m: int) -> Floats:

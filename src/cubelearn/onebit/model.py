@@ -1,6 +1,7 @@
 """A fitted one-bit classifier."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -74,10 +75,7 @@ class OneBitModel(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unk
     def logits(self, codes: Vertices) -> Floats:
         """Give the calibrated score of each class, by popcount, for rows that are already projected."""
         bits = self.projection.bits
-        scores = margins(pack(codes, bits).words, self.weights, bits)
-        scores *= self.slope
-        scores += self.intercepts
-        return scores
+        return margins(pack(codes, bits).words, self.weights, bits, self.slope, self.intercepts)
 
     def predict(self, bits: BitMatrix | Vertices) -> Floats:
         """Give each row's probability of each class, from a table's bits or from their projection."""
@@ -96,3 +94,6 @@ class OneBitModel(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unk
 
     def __str__(self) -> str:
         return self.summary()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))

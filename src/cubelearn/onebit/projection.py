@@ -3,6 +3,7 @@
 Saved models regenerate the projection from its seed. It uses only SplitMix64 and whole numbers, and must never change.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -74,7 +75,7 @@ class Projector:
         cuts: An output is +1 where the signed sum exceeds this.
     """
 
-    groups: list[Ints]
+    groups: Sequence[Ints]
     scales: Ints
     signs: Words
     cuts: Ints
@@ -105,7 +106,7 @@ class Projector:
         return Vertices(codes, self.cuts.size)
 
 
-def _by_rows(bits: BitMatrix, groups: list[Ints]) -> Words:
+def _by_rows(bits: BitMatrix, groups: Sequence[Ints]) -> Words:
     """Pack each row's bits, group after group."""
     chunks = (chunk.to_rows() for chunk in bits.chunks(_CELLS_AT_ONCE // max(1, bits.columns)))
     return np.vstack([np.hstack([pack(rows.take(group, axis=1)) for group in groups]) for rows in chunks])

@@ -11,7 +11,7 @@ from msgspec import Struct
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix
 from cubelearn.bits.hashing import mix, uniforms
-from cubelearn.bits.jit import kernel
+from cubelearn.bits.jit import kernel, popcount
 from cubelearn.bits.packing import all_rows, pack, unpack
 from cubelearn.onebit.batch import Batch
 from cubelearn.onebit.coins import biased_coins, coins
@@ -22,7 +22,7 @@ Rule: TypeAlias = Literal["mistakes", "majority", "harmonic"]
 
 _DIGITS = 8
 # A row is a mistake until its class is nearer than any other by this share of the bits.
-_LEAD = 0.04
+_LEAD = 0.045
 # The chance that a counter moves: at a mistake in a single pass, and from the first to the last of many passes.
 _CHANCE, _CHANCES = 0.25, (0.5, 0.5, 0.25, 0.25, 0.125)
 
@@ -116,10 +116,11 @@ Prototypes: TypeAlias = Mistakes | Majority | Harmonic
 RULES: dict[str, type[Prototypes]] = {"mistakes": Mistakes, "majority": Majority, "harmonic": Harmonic}
 
 
-def margins(codes: Words, weights: Words, bits: int) -> Floats:
-    """Give ⟨w, u⟩ for every code and class."""
+def margins(codes: Words, weights: Words, bits: int, slope: float = 1.0, intercepts: Floats | None = None) -> Floats:
+    """Give slope·⟨w, u⟩ + intercept for every code and class."""
     out = np.empty((len(codes), len(weights)))
-    _margins(codes, np.array(weights), bits, out)
+    shifts = np.zeros(len(weights)) if intercepts is None else np.array(intercepts)
+    _margins(codes, np.array(weights), bits, float(slope), shifts, out)
     return out
 
 
@@ -132,15 +133,28 @@ def _class_sums(batch: Batch, classes: int, bits: int) -> tuple[Floats, Floats]:
     """Give the weight of each class's rows that set each bit, and of all its rows."""
     members = (batch[batch.labels == label] for label in range(classes))
     ones = np.array([BitMatrix(rows.codes, bits).dot(rows.weights) for rows in members])
-    return ones, np.bincount(batch.labels, batch.weights, classes)
+    return ones, np.bincount(batch.labels, batch.weights, classes).astype(np.float64)
 
 
 @kernel
-def _margins(codes: Words, weights: Words, bits: int, out: Floats) -> None:
-    for row in range(codes.shape[0]):
-        code = codes[row]
+def _margins(codes: Words, weights: Words, bits: int, slope: float, intercepts: Floats, out: Floats) -> None:
+    """Four rows share each load of a weight. Past the end, the last row stands in."""
+    last = codes.shape[0] - 1
+    for row in range(0, codes.shape[0], 4):
+        r0, r1 = np.uint64(row), np.uint64(min(row + 1, last))
+        r2, r3 = np.uint64(min(row + 2, last)), np.uint64(min(row + 3, last))
         for label in range(weights.shape[0]):
-            out[row, label] = bits - 2 * distance(weights, label, code)
+            d0 = d1 = d2 = d3 = 0
+            for word in range(codes.shape[1]):
+                weight = weights[label, word]
+                d0 += popcount(codes[r0, word] ^ weight)
+                d1 += popcount(codes[r1, word] ^ weight)
+                d2 += popcount(codes[r2, word] ^ weight)
+                d3 += popcount(codes[r3, word] ^ weight)
+            out[r0, label] = slope * (bits - 2 * d0) + intercepts[label]
+            out[r1, label] = slope * (bits - 2 * d1) + intercepts[label]
+            out[r2, label] = slope * (bits - 2 * d2) + intercepts[label]
+            out[r3, label] = slope * (bits - 2 * d3) + intercepts[label]
 
 
 @kernel

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from cubelearn.arrays import Ints
 from cubelearn.bits import packing
 from cubelearn.bits.threads import thread_count
+from cubelearn.checks import check_time_limit, seed_of
 from cubelearn.errors import InputError
 from cubelearn.onebit.amp import reinforced_amp
-from cubelearn.onebit.checks import seed_of
 from cubelearn.onebit.drift import drift
 from cubelearn.onebit.propagation import affordable, reinforced_propagation
 from cubelearn.onebit.race import Race
@@ -112,12 +112,6 @@ def directed_drift(
     Should the drift do no better than majority rule, that rule's weights are returned.
     """
     return solve(U, labels, time_limit=time_limit, method="drift", random_state=random_state, n_jobs=1)
-
-
-def check_time_limit(time_limit: float) -> None:
-    """Refuse a limit that is not a positive number."""
-    if not isinstance(time_limit, Real) or not time_limit > 0:
-        raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
 
 
 def _searches(system: System, method: Method, seed: int) -> Iterator[Search]:

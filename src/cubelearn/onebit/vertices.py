@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from cubelearn.arrays import Bools, Ints, Words
 from cubelearn.bits import BitMatrix, packing
 from cubelearn.bits.packing import all_rows, unpack, width_for
+from cubelearn.checks import whole
 from cubelearn.errors import InputError
-from cubelearn.onebit.checks import whole
 
 _ENTRIES_AT_ONCE = 2**20
 
