@@ -1,6 +1,7 @@
 """What every plot shares: colours, axes, labels that stay text, and the way into a page."""
 
 import io
+import re
 import textwrap
 import warnings
 from functools import cache
@@ -9,6 +10,7 @@ from unicodedata import category, east_asian_width
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 # Axes to draw on; an empty figure, which is sized to suit the plot; or None for a new pyplot figure.
@@ -18,7 +20,10 @@ Canvas: TypeAlias = "Axes | Figure | None"
 BLUE, RED, GREEN, PURPLE, AMBER, SKY = PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 INK, GREY, FAINT = "#1f2933", "#7b8794", "#e4e7eb"
 POINTS = 9
+# In inches: a plot fits half a page, or a phone.
+WIDTH = 4.9
 
+_COMPARISON = re.compile(" [<>≤=≠] |× ")
 _WIDER_SCRIPTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "Arial Unicode MS"),
     *("Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
@@ -45,6 +50,28 @@ def axes_on(canvas: Canvas, width: float, height: float) -> "Axes":
     return canvas
 
 
+def blank(canvas: Canvas, message: str) -> "Axes":
+    """Give axes that only say why there is nothing to draw."""
+    ax = axes_on(canvas, WIDTH, 1)
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, message, ha="center", va="center", transform=ax.transAxes, **font(color=GREY))
+    return ax
+
+
+def scale(axis: "Axis", ticks: int = 5, *, log: bool = False) -> None:
+    """Give a numeric axis a few round ticks, written in full, and faint grid lines."""
+    from matplotlib.ticker import MaxNLocator, NullLocator
+
+    if log:
+        axis.axes.set(**{f"{'x' if axis is axis.axes.xaxis else 'y'}scale": "log"})
+        axis.set_minor_locator(NullLocator())
+    else:
+        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(lambda value, _: f"{value:z,.9g}".replace("-", "−"))
+    axis.grid(color=FAINT, linewidth=0.7)
+    axis.axes.set_axisbelow(True)
+
+
 def font(**changes: Any) -> dict[str, Any]:
     """Give the settings of a piece of text: Matplotlib's own font, then any installed one for other scripts."""
     return {"family": ["sans-serif", *_installed()], "size": POINTS, "color": INK} | changes
@@ -54,12 +81,15 @@ def label(text: object, width: int = 40, lines: int = 1) -> str:
     """Make a user's text safe to draw, in at most `lines` lines of about `width` letters. It is never mathematics."""
     text = "".join(" " if category(letter) in ("Cc", "Cs", "Cn") else letter for letter in str(text))
     width = max(4, width * len(text) // max(text_width(text), 1))
-    wrapped = textwrap.wrap(text, width, break_on_hyphens=False)
+    glued = _COMPARISON.sub(lambda match: match[0].replace(" ", "\0"), text)
+    wrapped = textwrap.wrap(glued, width, break_on_hyphens=False)
+    if len(wrapped) > lines or any(len(word) > width for word in glued.split()):
+        wrapped = textwrap.wrap(text, width)
     if len(wrapped) > lines:  # Long names tend to differ at their ends, so the middle goes.
         kept = min(width * lines, len(text) + 1) - 1
         text = text if kept == len(text) else f"{text[: kept - kept // 2]}…{text[len(text) - kept // 2 :]}"
         wrapped = [text[start : start + width] for start in range(0, len(text), width)]
-    return "\n".join(wrapped).replace("$", r"\$")
+    return "\n".join(wrapped).replace("\0", " ").replace("$", r"\$")
 
 
 def text_width(text: str) -> int:
