@@ -23,7 +23,7 @@ def test_scores_on_new_rows_are_those_of_scikit_learn():
     train, new = mixed_table(300), mixed_table(200, seed=1)
     y, weight = mixed_target(new) + 1e9, RNG.integers(0, 3, 200)
     regressor = RidgeRegressor().fit(train, mixed_target(train) + 1e9)
-    scores, predicted = holdout.score(regressor, new.assign(cost=y), sample_weight=weight), regressor.predict(new)
+    scores, predicted = regressor.evaluate(new.assign(cost=y), sample_weight=weight), regressor.predict(new)
     assert scores.score == pytest.approx(r2_score(y, predicted, sample_weight=weight))
     assert scores.companion == pytest.approx(mean_absolute_error(y, predicted, sample_weight=weight))
     assert scores.baseline == pytest.approx(0, abs=1e-6)

@@ -28,7 +28,7 @@ class Spill:
     """Keeps blocks in memory while those still alive fit the budget, and on disk after that."""
 
     def __init__(self, budget: int | None = None) -> None:
-        self.budget = _budget() if budget is None else budget
+        self.budget = memory_budget() if budget is None else budget
         self.held = 0
         self._lock = RLock()  # The collector may release a block while this thread is keeping another.
         self._file: IO[bytes] | None = None
@@ -69,7 +69,8 @@ class Spill:
         return mapped
 
 
-def _budget() -> int:
+def memory_budget() -> int:
+    """The bytes of packed rows that may stay in memory."""
     text = os.environ.get(BUDGET_VARIABLE, str(_DEFAULT_MEGABYTES))
     if not text.isdecimal():
         raise InputError(f"{BUDGET_VARIABLE} is {text!r}, but it must be a whole number of megabytes.")

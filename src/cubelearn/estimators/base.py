@@ -17,6 +17,7 @@ from cubelearn.bits import BitMatrix, Block, Sample
 from cubelearn.bits.threads import thread_map
 from cubelearn.cluster import lazy, survey
 from cubelearn.errors import InputError
+from cubelearn.models.scores import Scores
 from cubelearn.tables import Encoding, Target
 from cubelearn.tables.choice import CONSTANT, EMPTY
 from cubelearn.tables.ingest import Survey
@@ -109,6 +110,12 @@ class TableEstimator(TableReader):
         self._warn_of_left_out()
         return self
 
+    def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Scores:
+        """Score the model on new rows, beside the best constant. By default `y` is the column of the target's name."""
+        from cubelearn.estimators.holdout import score
+
+        return score(self, X, y, sample_weight)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a JSON file, whole or not at all. `cubelearn.load` reads it."""
         from cubelearn.estimators.loading import save
@@ -142,9 +149,8 @@ class TableEstimator(TableReader):
         bits = packer.quick(X)
         if bits is not None:
             return model.predict(bits)
-        parts = list(
-            thread_map(lambda batch: model.predict(packer.pack(batch, owner)), batches(as_table(X)), self.n_jobs)
-        )
+        stream = batches(as_table(X), self.n_jobs)
+        parts = list(thread_map(lambda batch: model.predict(packer.pack(batch, owner)), stream, self.n_jobs))
         return np.concatenate(parts) if parts else model.predict(BitMatrix.zeros(0, packer.width))
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:

@@ -45,7 +45,7 @@ def fit_scored(estimator: TableEstimator, found: Survey) -> Notes:
         if held.rows <= 0.1 * sample.rows:  # Else the groups are so few that the model would miss these rows.
             del sample
             model, total = _trial(estimator, train, held, encoding, target, held.rows)
-            estimator._adopt(model, scores_of(total, target, "main effects only", "the model never saw them"))
+            estimator._adopt(model, scores_of(total, target, "main effects only", "unseen rows (held out of the fit)"))
             return notes
     scores = _cross_validate(estimator, sample, encoding, target, seed) if sample.rows >= _FEWEST_ROWS else None
     logger.info("Fitting on all rows")
@@ -62,7 +62,7 @@ def score(estimator: TableEstimator, X: Any, y: Any = None, sample_weight: Any =
     classes = model.target.classes
     constant = Constant(mean if classes is None else sample.sum(class_totals, len(classes)) / weight)
     total = sample.sum(totals, (model, constant), mean, sample.rows)
-    return scores_of(total, model.target, "the best constant", "given for scoring")
+    return scores_of(total, model.target, "the best constant", "rows")
 
 
 def _cross_validate(
@@ -81,7 +81,7 @@ def _cross_validate(
         return None
     total = reduce(add, (_trial(estimator, *parts, encoding, target, rows, centre)[1] for parts in splits))
     method = f"{len(splits)} of {_FOLDS} folds held out" if rows < sample.rows else "cross-validation"
-    return scores_of(total, target, "main effects only", f"{method}, before the final fit on all rows")
+    return scores_of(total, target, "main effects only", f"unseen rows ({method}, before the final fit on all rows)")
 
 
 def _trial(

@@ -15,7 +15,7 @@ class Scores(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         companion: A plainer figure: the mean absolute error, or the share of rows classed rightly.
         baseline_name: What the baseline is, such as "main effects only".
         rows: The number of rows scored.
-        method: Where those rows came from, in words.
+        method: Which rows those are, in words that follow their number.
         observed: A sample of the rows' targets. For two classes, 1 marks the last class. For more, 1 marks a row
             whose likeliest class was right.
         predicted: For the same rows, the prediction, or the probability given to what `observed` marks.
@@ -47,7 +47,7 @@ class Scores(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     def __str__(self) -> str:
         width = len(self.baseline_name) + 2
         return (
-            f"Scored on {self.rows:,} unseen rows ({self.method}):\n"
+            f"Scored on {self.rows:,} {self.method}:\n"
             f"  {'this model':{width}}{self._figures(self.score, self.companion)}\n"
             f"  {self.baseline_name:{width}}{self._figures(self.baseline, self.baseline_companion)}"
         )

@@ -4,6 +4,7 @@ Both are pure functions of one batch, so threads here and workers elsewhere run 
 """
 
 import logging
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -11,9 +12,10 @@ from typing import Any
 
 from cubelearn.bits import Block, LocalSample, Sample
 from cubelearn.bits.sample import BLOCK_ROWS, add
-from cubelearn.bits.spill import Spill
+from cubelearn.bits.spill import Spill, memory_budget
 from cubelearn.bits.threads import thread_map
 from cubelearn.errors import InputError
+from cubelearn.tables.batch import BitBatch
 from cubelearn.tables.choice import choose_encoding
 from cubelearn.tables.encoding import Encoding
 from cubelearn.tables.outcomes import Outcomes, Task, target_values
@@ -23,7 +25,8 @@ from cubelearn.tables.target import Target
 
 logger = logging.getLogger(__name__)
 
-# A table that takes less than this, with its flags packed, is kept from the first pass and not read again.
+# The first pass keeps its batches, so that the table is not read again, until they take this much. Batches of plain
+# bits are the blocks to be, so they may take the whole budget for those.
 _KEPT_BYTES = 128 << 20
 
 
@@ -141,21 +144,33 @@ def survey(
     """Read a table once. The arguments are those of an estimator's `fit`."""
     logger.info("Reading the table")
     categorical, keep = column_set(categorical), column_set(keep)
-    feed = Feed(X, y, sample_weight, errors, groups)
+    feed = Feed(X, y, sample_weight, errors, groups, n_jobs)
 
     def visit(rows: Rows) -> tuple[Any, Rows]:
         found = summarise(rows, categorical)
         return found, rows if categorical else replace(rows, batch=rows.batch.compact())
 
-    total, size, kept = None, 0, []
+    total, size, most = None, 0, memory_budget()
+    kept: deque[Rows] = deque()
     for found, rows in thread_map(visit, feed, n_jobs):
         total = found if total is None else add(total, found)
-        if size <= _KEPT_BYTES:
-            size += rows.batch.nbytes + 8 * rows.batch.shape[0]
-            kept.append(rows)
-        if size > _KEPT_BYTES:
+        size, most = size + rows.nbytes, most if isinstance(rows.batch, BitBatch) else min(most, _KEPT_BYTES)
+        kept.append(rows)
+        if size > most:
             kept.clear()
     if total is None:
         raise InputError("The table has no rows.")
     summary, outcomes, unlabelled = total
-    return Survey(kept or feed, summary, outcomes, unlabelled, feed.target_name, categorical, keep)
+    return Survey(_Replay(kept, feed), summary, outcomes, unlabelled, feed.target_name, categorical, keep)
+
+
+@dataclass(eq=False)
+class _Replay:
+    """Gives the kept batches once, letting each go as it does, and reads the table anew after that."""
+
+    kept: deque[Rows]
+    feed: Feed
+
+    def __iter__(self) -> Iterator[Rows]:
+        kept, self.kept = self.kept, deque()
+        return (kept.popleft() for _ in range(len(kept))) if kept else iter(self.feed)

@@ -4,6 +4,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from numbers import Integral
 from typing import Any
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from cubelearn.bits import BitMatrix
 from cubelearn.bits.sample import BLOCK_ROWS
+from cubelearn.bits.threads import thread_map
 from cubelearn.errors import InputError
 from cubelearn.tables.batch import ArrayBatch, Batch, BitBatch, ColumnBatch, Header, SparseBatch, row_number
 from cubelearn.tables.limits import MAX_COLUMNS
@@ -59,11 +61,11 @@ def row_count(table: Any) -> int | None:
     return None if isinstance(table, Source | Part | pa.RecordBatchReader) else table.shape[0]
 
 
-def batches(table: Any) -> Iterator[Batch]:
+def batches(table: Any, n_jobs: int | None = 1) -> Iterator[Batch]:
     """Cut a result of `as_table` into batches of at most one block. A table in memory gives at least one."""
     if isinstance(table, Source | Part):
-        for part in table.parts() if isinstance(table, Source) else [table]:
-            yield from _stream(part.batches(), Header(exported=part.exported, place=part.place))
+        for part, pieces in thread_map(_read_ahead, table.parts() if isinstance(table, Source) else [table], n_jobs):
+            yield from _stream(pieces, Header(exported=part.exported, place=part.place))
     elif isinstance(table, pa.RecordBatchReader):
         yield from _stream(table, Header())
     else:
@@ -85,6 +87,12 @@ def _as_array(X: Any) -> NDArray[Any]:
             "Reshape your data with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row."
         )
     return array
+
+
+def _read_ahead(part: Part) -> tuple[Part, Iterator[Any]]:
+    """Read the start of a part, which is all of a usual one, so that threads decode parts side by side."""
+    pieces = iter(part.batches())
+    return part, chain(list(islice(pieces, 2)), pieces)
 
 
 def _stream(pieces: Iterable[Any], header: Header) -> Iterator[Batch]:

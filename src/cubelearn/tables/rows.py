@@ -34,6 +34,13 @@ class Rows:
     group: Words | None
     unlabelled: int = 0
 
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that the rows hold on to."""
+        y = self.y.codes if isinstance(self.y, Labels) else None if self.y is None else self.y.values
+        vectors = (y, self.weight, self.error, self.group)
+        return self.batch.nbytes + sum(vector.nbytes for vector in vectors if vector is not None)
+
 
 class Feed:
     """A table and its per-row arguments, which yields `Rows` each time that it is iterated.
@@ -43,9 +50,15 @@ class Feed:
     """
 
     def __init__(
-        self, X: Any, y: Any = None, sample_weight: Any = None, errors: Any = None, groups: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        errors: Any = None,
+        groups: Any = None,
+        n_jobs: int | None = 1,
     ) -> None:
-        self.table = rereadable(as_table(X))
+        self.table, self.n_jobs = rereadable(as_table(X)), n_jobs
         given = dict(zip(_ROLES, (y, sample_weight, errors, groups), strict=True))
         self.names = {role: value for role, value in given.items() if isinstance(value, str)}
         self.vectors = {
@@ -57,7 +70,7 @@ class Feed:
 
     def __iter__(self) -> Iterator[Rows]:
         start = 0
-        for batch in batches(self.table):
+        for batch in batches(self.table, self.n_jobs):
             stop = start + batch.shape[0]
             given = {role: _run(vector, start, stop) for role, vector in self.vectors.items()}
             if any(len(values) < stop - start for values in given.values()):

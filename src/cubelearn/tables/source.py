@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class Part(ABC):
-    """Consecutive rows of a table. A part is small to pickle, so that another process can read it.
+    """Consecutive rows of a table. A part is small to pickle, so that another thread or process can read it.
 
     Attributes:
         exported: Whether the rows are a file's, in which a column that counts them is taken for an identifier.

@@ -59,7 +59,10 @@ class Numbers:
 
     def as_labels(self) -> "Labels":
         """Take each different value as a level."""
-        levels, codes = np.unique(self.values, return_inverse=True)
+        values = self.values
+        if values.dtype.kind != "f" and values.size and values.min() >= 0 and values.max() < 128:  # Codes already.
+            return Labels(values.astype(np.int8), np.arange(int(values.max()) + 1).astype(values.dtype).tolist())
+        levels, codes = np.unique(values, return_inverse=True)
         return Labels.of(codes, levels.tolist())
 
 
