@@ -76,8 +76,8 @@ def test_mismatched_tables_are_refused(row, background, message):
 
 
 def test_words_are_left_out_or_masked():
-    e = cl.explain_parts(lambda texts: ["not good" in text for text in texts], "not  good at all")
-    assert e.names == ("not", "good", "at", "all")
+    e = cl.explain_parts(lambda texts: ["not good" in text for text in texts], "not  good not all")
+    assert e.names == ("not [0]", "good", "not [2]", "all")
     assert e.shapley == pytest.approx([0.5, 0.5, 0, 0])
     e = cl.explain_parts(lambda lists: [sum(kept) for kept in lists], {"tax": 5, "fee": 2}, mask=1)
     assert dict(zip(e.names, e.shapley, strict=True)) == {"tax": 4, "fee": 1}

@@ -32,11 +32,11 @@ def shortlist(prior: Covariance, x: Bools, bits: BitMatrix, dual: Floats, known:
     `known` comes largest first. With `deep`, the faint traces of unrelated terms are followed too.
     """
     n = prior.n
-    dual = (dual / max(np.abs(dual).max(), 1e-300)).astype(np.float32)
+    pull = (dual / max(np.abs(dual).max(), 1e-300)).astype(np.float32)
     leaders = np.argsort(-prior.reach)[:_LEADERS]
     parts = [all_terms(n, 0), all_terms(n, 1), leaders[all_terms(len(leaders), 2)], known[:_MOST_PARENTS]]
-    parents = unique_terms(tidy(stack_terms(*parts, *(_traces(x, dual) if deep else ()))))[0]
-    squares = (_signs(bits.parities(parents).to_rows()).T * dual @ _signs(x)).ravel().astype(np.float64) ** 2
+    parents = unique_terms(tidy(stack_terms(*parts, *(_traces(x, pull) if deep else ()))))[0]
+    squares = (_signs(bits.parities(parents).to_rows()).T * pull @ _signs(x)).ravel().astype(np.float64) ** 2
     inside = members(parents, n)
     degree = (degrees(parents)[:, None] + np.where(inside, -1, 1)).ravel()
     squares /= (np.bincount(degree, squares) / np.maximum(np.bincount(degree), 1) + 1e-300)[degree]
@@ -63,7 +63,7 @@ def _traces(x: Bools, dual: NDArray[np.float32]) -> list[Ints]:
     z = _signs(x)
     mean = z.mean(axis=1, keepdims=True)
     centred = np.column_stack([z - mean, np.ones(len(x), np.float32)]).T.copy()
-    levels = [np.arange(n, dtype=np.int32)[:, None]]
+    levels = [all_terms(n, 1)]
     width = max(n, 64)
     for degree in range(2, min(_DEEPEST, n) + 1):
         products = centred[levels[-1][:, 0]] * dual

@@ -67,7 +67,7 @@ def pair_interactions(prior: Covariance, x: Bools, dual: Floats, chosen: Ints) -
     kept = others.clip(0, n - 2)
     spikes = (dual * prior.noise[size])[:, None] * np.where(others == kept, beta(kept + 1, n - 1 - kept), 0)
     trend = prior.trend @ np.bincount(size, dual, n + 1)
-    out += _second_difference(1.0 - bits, 1.0 * bits, spikes)
+    out += _second_difference((~bits).astype(np.float64), bits.astype(np.float64), spikes)
     return out + (trend[n] - trend[n - 1] - trend[1] + trend[0]) / (n - 1)
 
 

@@ -1,5 +1,6 @@
 """Explain a function of a text, or of any list of parts that can be left out."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -25,6 +26,7 @@ def explain_parts(
     Args:
         f: Takes a list of inputs and returns a score for each. An input is the list of the parts kept, in order.
         parts: The parts, or a mapping from names to parts. A string stands for its words, joined by spaces.
+            A part that occurs twice has its position added to its name.
         budget: The most inputs to score, as in `explain`.
         mask: What takes the place of a part that is left out. By default nothing does.
         join: If given, each input is one string: its parts joined by this.
@@ -33,8 +35,10 @@ def explain_parts(
     """
     if isinstance(parts, str):
         parts, join = parts.split(), " " if join is None else join
-    names = list(parts)
-    items = list(parts.values()) if isinstance(parts, Mapping) else names
+    items = list(parts.values() if isinstance(parts, Mapping) else parts)
+    names = [str(name) for name in (parts if isinstance(parts, Mapping) else items)]
+    repeats = Counter(names)
+    names = [name if repeats[name] == 1 else f"{name} [{place}]" for place, name in enumerate(names)]
     if not items:
         raise InputError("There are no parts to explain.")
 

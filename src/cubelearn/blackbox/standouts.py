@@ -82,7 +82,7 @@ class Standouts:
         """Update the variances and the scale once, and drop the terms that play no part."""
         spread = self.scale * self.factor.inverse_diagonal()
         determined = np.clip(1 - spread / self.variances, 1e-9, 1)
-        scale = max(self.residual @ self.residual / max(len(self.target) - determined.sum(), 1), LEAST_SCALE)
+        scale = max(float(self.residual @ self.residual / max(len(self.target) - determined.sum(), 1)), LEAST_SCALE)
         noise = spread / determined * min(1, np.sqrt(scale / self.scale))
         trust = _trust(prior, self.terms, self.coefficients, self.coefficients / determined, noise)
         variances = self.variances ** (1 - _PACE) * (noise * trust / (1 - trust)) ** _PACE

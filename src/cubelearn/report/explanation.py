@@ -29,10 +29,10 @@ def plot_shapley(explanation: "Explanation", ax: "Axes | None" = None, *, limit:
 
 def plot_waterfall(explanation: "Explanation", ax: "Axes | None" = None, *, limit: int = 12) -> "Axes":
     """Draw the path from the value with nothing on to the value with everything on, largest step first."""
-    shown = _leading(explanation, limit)
+    shown = _leading(explanation, limit + (len(explanation.names) == limit + 1 > 1))
     names, steps = _names(explanation, shown), explanation.shapley[shown]
     if rest := len(explanation.names) - len(shown):
-        names.append(f"{rest:,} other" + "s" * (rest > 1))
+        names.append(f"{rest:,} others")
         steps = np.append(steps, explanation.shapley.sum() - steps.sum())
     ends = explanation.baseline + np.cumsum(steps)
     ax = ax or _new_axes(6.4, 1.6 + 0.3 * len(steps))
@@ -40,15 +40,17 @@ def plot_waterfall(explanation: "Explanation", ax: "Axes | None" = None, *, limi
     rows = np.arange(len(steps))
     ax.barh(rows, steps, left=ends - steps, height=0.7, color=_colours(steps))
     ax.vlines(ends[:-1], rows[:-1] - 0.35, rows[1:] + 0.35, color="grey", linewidth=0.8)
-    for row, step, right in zip(rows, steps, np.maximum(ends, ends - steps), strict=True):
+    for row, step, right in zip(rows.tolist(), steps, np.maximum(ends, ends - steps), strict=True):
         ax.annotate(f"{step:+.3g}", (right, row), (4, 0), textcoords="offset points", va="center", fontsize="small")
     for text, value, row in (("none", explanation.baseline, -1), ("all", explanation.value, len(steps))):
         ax.vlines(value, row - 0.65 * (row > 0), row + 0.65 * (row < 0), color="grey", linewidth=0.8)
         ax.text(value, row, f"{text}: {value:.4g}", ha="center", va="center", backgroundcolor=ax.get_facecolor())
-    ax.margins(x=0.14)
+    ax.margins(x=0.17)
     ax.set_xlabel("Value")
     _name_rows(ax, names)
     ax.set_ylim(len(steps) + 0.7, -1.7)
+    ax.spines["left"].set_visible(False)
+    ax.tick_params(left=False)
     return ax
 
 
@@ -65,7 +67,7 @@ def plot_interactions(
     grid = np.array([[pairs.get((min(i, j), max(i, j)), 0.0) for j in shown] for i in shown])
     top = np.abs(grid).max() or 1
     ax = ax or _new_axes(3.4 + 0.25 * count, 2.2 + 0.25 * count)
-    image = ax.imshow(np.ma.masked_where(np.eye(count), grid), cmap="RdBu_r", vmin=-top, vmax=top)
+    image = ax.imshow(np.ma.masked_where(np.eye(count, dtype=bool), grid), cmap="RdBu_r", vmin=-top, vmax=top)
     ax.figure.colorbar(image, ax=ax, label=f"Pair interaction ({index})", shrink=0.8)
     names = _names(explanation, shown)
     ax.set_xticks(range(count), names, rotation=45, ha="right", rotation_mode="anchor", parse_math=False)
