@@ -73,7 +73,6 @@ def fit(
     with working("Starting"):
         from cubelearn.cli.reading import opened
         from cubelearn.cluster import survey
-        from cubelearn.estimators.holdout import fit_scored
 
         check_settings(model, settings)
         request = options.file_request(
@@ -88,6 +87,8 @@ def fit(
             extras=list(filter(None, roles.values())),
         )
         with opened(files, request, jobs, scheduler, workers) as (table, X):
+            from cubelearn.estimators.holdout import fit_scored  # After reading: a bad file need not wait for it.
+
             columns = _role_columns(table, roles)
             inputs = set(table.schema.names) - {table.target, *columns.values()}
             if not inputs:

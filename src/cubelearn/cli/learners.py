@@ -31,9 +31,8 @@ _ESTIMATORS = {
 
 def check_settings(model: Model, settings: dict[str, Any]) -> None:
     """Refuse an option that the model would ignore. This needs no data, so it comes before any is read."""
-    known = {key for name in _ESTIMATORS[model].values() for key in getattr(cubelearn, name)().get_params()}
-    for key, value in settings.items():
-        if value is not None and key not in known:
+    for key in (key for key, value in settings.items() if value is not None):
+        if not any(key in getattr(cubelearn, name)().get_params() for name in _ESTIMATORS[model].values()):
             raise InputError(f"--{key.replace('_', '-')} does not apply to --model {model}.")
 
 

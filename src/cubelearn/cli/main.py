@@ -1,5 +1,6 @@
 """The `cubelearn` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -63,7 +64,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     """The console script."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwind, so that drafts are removed.
+    gc.set_threshold(200_000)  # Imports make a great many objects that all live to the end.
     status = run()
+    gc.freeze()
     try:
         sys.stdout.flush()
     except OSError:  # Already reported. Keep Python from trying, and complaining, again as it exits.

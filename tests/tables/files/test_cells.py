@@ -91,6 +91,7 @@ def test_spellings_of_a_level_are_merged_and_reported(read):
         (["0", "1"] * 5 + ["x"], "line 12: 'x' in column 'x' is not a number"),
         (["about 3"] + [f"{i}.5" for i in range(9)], "line 2: 'about 3'"),
         ([f"{i}.5" for i in range(60)] + ["<LOD"] * 30, "line 62: '<LOD'.*nor are 29 other"),
+        ([f"{i}.5" for i in range(9)] + ["low", "high", "void"], "line 11: 'low'"),
         (["1.5", "2.5", "3,5"], "line 4: '3,5'.*decimal point"),
         (["5%", "6%", "7%", "0.08"], "line 5: '0.08'.*unit %"),
         ([f"{i} kg" for i in range(20)] + ["5 g"], "line 22: '5 g'.*unit kg"),
@@ -102,6 +103,16 @@ def test_spellings_of_a_level_are_merged_and_reported(read):
 def test_a_cell_that_does_not_fit_is_named(column, cells, message):
     with pytest.raises(InputError, match=message):
         column(cells)
+
+
+def test_numbers_that_become_levels_are_reported(read):
+    assert (
+        "'x': read as text, as numbers mix with words such as 'more'" in read("x,y\n" + "2,1\n4,1\nmore,1\n" * 9).notes
+    )
+
+
+def test_a_target_s_labels_keep_their_spelling(read):
+    assert read("x,y\nTRUE,TRUE\nFALSE,FALSE\n").columns == {"x": [True, False], "y": ["TRUE", "FALSE"]}
 
 
 def test_categorical_lets_words_and_numbers_mix(column):

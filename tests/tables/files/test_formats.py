@@ -79,7 +79,7 @@ def test_a_workbook_s_table_is_found_among_sheets_and_titles(read):
     rows = [[], [None, "Trial"], [None, "x", "when", "text", "y"], [None, 1.234, date(2024, 1, 2), "0,5", True]]
     content = workbook(Notes=[["about y"]], Data=rows, Other=[["x", "y"], [8, 9]])
     table = read(content)
-    assert table.columns == {"x": [1.234], "when": [datetime(2024, 1, 2)], "text": [0.5], "y": [True]}
+    assert table.columns == {"x": [1.234], "when": [datetime(2024, 1, 2)], "text": [0.5], "y": ["True"]}
     assert "'Notes', 'Other'" in table.notes
     assert read(content, sheet="other").columns == read(content, sheet="3").columns == {"x": [8], "y": [9]}
     with pytest.raises(InputError, match=r"no sheet 'Z'\. Its sheets are 'Notes', 'Data', 'Other'"):

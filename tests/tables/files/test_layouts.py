@@ -167,3 +167,14 @@ def test_line_numbers_hold_across_chunks_blank_lines_and_quoted_lines(read, smal
     text = "title\n\nx,note,y\n" + '1,"a\nb",2\n\n' * 100 + "oops,c,2\n" + "1,c,2\n" * 50
     with pytest.raises(InputError, match="line 304: 'oops'"):
         read(text.replace("\n", ending))
+
+
+def test_a_caption_that_names_the_target_is_not_the_header(read):
+    assert read("outcome,y,,\n\na,b,c,y\n1,2,3,4\n5,6,7,8\n").columns["y"] == [4, 8]
+
+
+def test_short_lines_in_a_wide_table_are_not_filled_out(read):
+    head = ",".join(f"x{i}" for i in range(999)) + ",y\n" + ("1," * 999 + "2\n") * 100
+    assert read(head + "\n" * 200_000).columns["y"] == [2] * 100
+    with pytest.raises(InputError, match="has 1 field"):
+        read(head + "1\n" * 200_000)

@@ -19,7 +19,8 @@ from cubelearn.tables.files.request import Request
 from cubelearn.tables.files.spool import FileRange, Spool
 
 CHUNK_BYTES = 8 * limits.MEGABYTE
-_STEP_BYTES = 1 << 19  # Scanned at once: little enough to stay in the processor's cache.
+_CHUNK_LINES = 1 << 17
+_STEP_BYTES = 1 << 18  # Scanned at once: little enough to stay in the processor's cache.
 _TAIL_BYTES = 1 << 16  # The last chunk is at least this long, so that it holds all that stands below the table.
 _HEAD_BYTES = 1 << 17
 _LINE_END = re.compile(rb"[\r\n]")
@@ -132,7 +133,7 @@ def _chunks(window: _Window, layout: Layout, path: Path | None, spool: Spool, ke
     while not last:
         start, line, offset = window.position, window.line, window.text.offset
         copy = bytearray() if path is None or offset is None else None
-        while not last and window.position - start < size:
+        while not last and window.position - start < size and window.line - line < _CHUNK_LINES:
             end, ends_text = window.rows(step, quote)
             if window.text.offset != offset:  # From here on the text is not the file's own bytes.
                 break

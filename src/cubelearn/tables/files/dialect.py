@@ -58,6 +58,11 @@ def long_cell(place: str) -> InputError:
     )
 
 
+def check_width(width: int, label: str) -> None:
+    if width > limits.COLUMNS:
+        raise InputError(f"{label} has {width:,} columns, and the limit is {limits.COLUMNS:,}.")
+
+
 def usual_width(records: Iterable[Record]) -> tuple[int, float]:
     """The commonest number of cells in a row, and the share of rows that have it. Titles do not count."""
     widths = [len(record.cells) for record in records if record.filled and not record.remark]
@@ -73,6 +78,7 @@ def find_dialect(lines: Sequence[str], sought: Sequence[str], label: str) -> Dia
     quote = _find_quote("".join(lines[:200]))
     if hint := _HINT.fullmatch(lines[0]):
         return Dialect(hint[1], quote)
+    check_width(1 + max(line.count(delimiter) for line in lines for delimiter in DELIMITERS if delimiter != " "), label)
     keys = set(map(name_key, sought))
     text = "".join(lines)
 

@@ -31,6 +31,11 @@ class Sort(NamedTuple):
     unit: str = ""
     mark: str = ""
 
+    @property
+    def plain(self) -> bool:
+        """Whether these are numbers with no unit."""
+        return self.kind == "number" and not self.unit
+
     @classmethod
     def of(cls, form: Form) -> "Sort":
         unclear = form.kind == "number" and form.side == "unclear"

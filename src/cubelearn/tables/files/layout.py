@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from cubelearn.errors import InputError
-from cubelearn.tables.files import limits
-from cubelearn.tables.files.dialect import DELIMITERS, Dialect, Record, usual_width
+from cubelearn.tables.files.dialect import DELIMITERS, Dialect, Record, check_width, usual_width
 from cubelearn.tables.files.forms import form_of
 from cubelearn.tables.files.words import clean, name_key, quoted
 
@@ -82,11 +81,6 @@ def find_layout(lines: Sequence[str], dialect: Dialect, sought: Sequence[str], l
     return Layout(dialect, unique_names(named, groups), tuple(cells), required, start, notes)
 
 
-def check_width(width: int, label: str) -> None:
-    if width > limits.COLUMNS:
-        raise InputError(f"{label} has {width:,} columns, and the limit is {limits.COLUMNS:,}.")
-
-
 def unique_names(cells: Sequence[str], groups: Sequence[str] = ()) -> tuple[str, ...]:
     """Name every column. A repeated name takes the name of the group above it or else a number."""
     counts, group, names = Counter(cells), "", []
@@ -133,11 +127,11 @@ def _row_with_names(records: Sequence[Record], sought: Sequence[str], top: int, 
     keys = set(map(name_key, sought))
     best, most = None, 0
     for index, record in enumerate(records if keys else ()):
-        if _follows_data(records, index, top, width) or most == len(keys):
+        if _follows_data(records, index, top, width) or (most == len(keys) and index > top):
             break
         if len(record.cells) >= width - 1 and (record.filled > 1 or index >= top):
             found = len(keys.intersection(name_key(cell.removeprefix("# ")) for cell in set(record.cells)))
-            if found > most:
+            if found > most or (found == most > 0 and index == top):  # A full row goes before a caption.
                 best, most = index, found
     return best
 

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cubelearn.errors import InputError
-from cubelearn.tables.files.layout import check_width, unique_names
+from cubelearn.tables.files.dialect import check_width
+from cubelearn.tables.files.layout import unique_names
 from cubelearn.tables.files.pieces import Cells, File, Piece
 from cubelearn.tables.files.spool import Stored
 from cubelearn.tables.files.words import clean

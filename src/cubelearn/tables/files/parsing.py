@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,8 @@ from cubelearn.tables.files.furniture import Grid, find_furniture
 from cubelearn.tables.files.layout import Layout
 from cubelearn.tables.files.pieces import Cells, Piece
 from cubelearn.tables.files.spool import Stored
+
+_MOST_PADDING = 10_000_000  # Cells added to short rows, in case they are titles or remarks.
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Chunk(Piece):
     def _parse_regular(self, data: bytes) -> Grid | None:
         """Parse with Arrow, if every line is one row of the right width."""
         delimiter, quote = self.layout.dialect.delimiter, self.layout.dialect.quote
+        if self.lines * len(self.layout.names) > 2 * len(data):  # Mostly blank lines, which Arrow would fill out.
+            return None
         quoted = quote.encode() in data
         if delimiter == " " and (data[:1] == b" " or any(gap in data for gap in (b"  ", b"\t", b"\n "))):
             return None
@@ -81,24 +85,28 @@ class Chunk(Piece):
 
     def _parse_irregular(self, data: bytes) -> Grid:
         """Parse row by row, which is slower, but knows each row's line and takes any width."""
-        width = len(self.layout.names)
-        lines = chain(io.StringIO(data.decode(), newline=None), ["\n"])  # An open quote swallows this blank line.
-        records = list(self.layout.dialect.records(lines, self.label, self.first_line))
-        rows, misfits, blank = [], {}, set()
-        for row, record in enumerate(records):
-            cells = record.cells
-            following = records[row + 1].line if row + 1 < len(records) else None
-            if cells and following != record.line + 1:
-                self._check_quotes(record, closed=following is not None)
+        width, padding = len(self.layout.names), 0
+        text = chain(io.StringIO(data.decode(), newline=None), ["\n"])  # An open quote swallows this blank line.
+        records = self.layout.dialect.records(text, self.label, self.first_line)
+        rows: list[list[str]] = []
+        lines, misfits, blank = [], {}, set()
+        for record, following in pairwise(chain(records, [Record(-1, [])])):
+            cells, row = record.cells, len(rows)
+            if cells and following.line != record.line + 1:
+                self._check_quotes(record, closed=following.line >= 0)
             if len(cells) <= 1 and not record.filled and (not cells or width > 1):
+                if following.line < 0 or (row - 1 in blank and width > 1):
+                    continue
                 blank.add(row)
             elif len(cells) < self.layout.required or "".join(cells[width:]).strip():
                 misfits[row] = len(cells)
+            padding += width - len(cells)
+            if padding > _MOST_PADDING and row in misfits:
+                raise self._misfit(self.first_line + record.line, len(cells))
             rows.append(cells if len(cells) == width else cells[:width] + [""] * (width - len(cells)))
-        columns = [pa.array(column, pa.string()) for column in zip(*rows[:-1], strict=True)]
-        return Grid(
-            columns, self.first_line + np.array([record.line for record in records[:-1]]), misfits, lambda: blank
-        )
+            lines.append(self.first_line + record.line)
+        columns = [pa.array(column, pa.string()) for column in (zip(*rows, strict=True) if rows else [()] * width)]
+        return Grid(columns, np.array(lines), misfits, lambda: blank)
 
     def _check_quotes(self, record: Record, closed: bool) -> None:
         """A quote that opens by mistake swallows the rows up to the next, and may leave a row of the right width."""

@@ -196,7 +196,7 @@ class FileTable(Source):
             numeric, categorical = set(self.find(request.numeric)), set(self.find(request.categorical))
             numeric |= {str(self.target)} if request.numeric_target else set()
             verdicts = {
-                name: judge.verdict(name, tally, name in numeric, name in categorical)
+                name: judge.verdict(name, tally, name in numeric, name in categorical, name == self.target)
                 for name, tally in tallies.items()
             }
         empty = [name for name, verdict in verdicts.items() if verdict is None]

@@ -35,12 +35,12 @@ class Judge:
     notes: list[str] = field(default_factory=list)
     gaps: set[str] = field(default_factory=set)
 
-    def verdict(self, name: str, tally: Tally, numeric: bool, categorical: bool) -> Conversion | None:
+    def verdict(self, name: str, tally: Tally, numeric: bool, categorical: bool, is_target: bool) -> Conversion | None:
         """How to read a column of a table that no model has seen. None if it is empty."""
         if numeric:
-            return self._numbers(name, tally, ())
+            return self._numbers(name, tally, ("truth",))
         present = tally.counts.total() - tally.counts[MISSING]
-        if present and tally.count("truth") == present:
+        if present and tally.count("truth") == present and (tally.stored or not is_target):  # Labels stay as spelled.
             return self._values(tally, pa.bool_())
         if present and tally.count("time") == present and (tally.distinct > _MANY or tally.stored):
             return self._values(tally, TIME)
@@ -48,6 +48,12 @@ class Judge:
             return self._dates(name, tally)
         if _holds(tally, "number", present, strict=not categorical) and not _is_code(tally):
             return self._numbers(name, tally, ())
+        words = [example for sort, example in tally.examples.items() if sort.kind != "missing" and not sort.plain]
+        if words and not categorical and 2 * sum(n for sort, n in tally.counts.items() if sort.plain) > present:
+            place, text = words[0]
+            self.notes.append(
+                f"{quoted(name)}: read as text, as numbers mix with words such as {quoted(text)} ({place})."
+            )
         return self._text(name, tally)
 
     def expected_verdict(self, name: str, tally: Tally, expected: Expected) -> Conversion:
@@ -96,11 +102,14 @@ class Judge:
         if mark := self.request.decimal or shown_mark(tally):
             return mark
         unclear = [sort for sort in tally.counts if sort.mark]
-        if len(self.marks) == 1:
+        foreign = self.marks == {","} and self.delimiter == "," and any(sort.mark == "." for sort in unclear)
+        if len(self.marks) == 1 and not foreign:
             return next(iter(self.marks))
         if self.request.expected and self.delimiter in ("", self.request.reading.delimiter):
             return stored.decimal
-        doubtful = [sort for sort in unclear if self.delimiter == ";" or (sort.mark == "," and self.delimiter != ",")]
+        doubtful = [
+            sort for sort in unclear if foreign or self.delimiter == ";" or (sort.mark == "," and self.delimiter != ",")
+        ]
         if doubtful and not all(sort.unit in ("$", "£") for sort in doubtful):
             place, text = tally.examples[doubtful[0]]
             raise InputError(
@@ -203,11 +212,12 @@ def _holds(tally: Tally, kind: Kind, present: int, strict: bool) -> bool:
     strays = present - fitting
     if not strays or not strict:
         return fitting > 0 and not strays
-    if strays <= max(1, present // 100):
+    if strays <= max(2, present // 100):
         return fitting >= 3 * strays
     words = sum(form_of(level).kind not in (kind, "missing") for level in tally.levels)
     measurements = kind == "date" or not tally.whole or words <= 3
-    return fitting > strays and tally.distinct > 2.5 * _MANY and measurements
+    varied = tally.distinct > (2.5 * _MANY if tally.whole else min(_MANY, fitting // 2))
+    return fitting > strays and varied and measurements
 
 
 def _is_code(tally: Tally) -> bool:
