@@ -11,9 +11,9 @@ import numpy as np
 from cubelearn.arrays import Floats
 from cubelearn.rules.pool import Rows, Rule
 
-MARGIN = 0.5  # The log loss that a step back must save, or else this share of what the last condition saved:
+MARGIN = 0.4  # The log loss that a step back must save, or else this share of what the last condition saved:
 SHARE = 0.1
-LEAST = 1.0
+LEAST = 0.4
 OVERSHOOT = 2
 _LARGE = 20_000
 
@@ -92,6 +92,10 @@ class FloatingSearch(ABC, Generic[M]):
             self.finished = following is None
             self.current = following or model
         return self.current.size if self.finished else size
+
+    def fitted_losses(self, size: int) -> Floats:
+        """Give the loss on the training rows for each size up to `size`."""
+        return np.array([self.at(conditions).loss for conditions in range(size + 1)])
 
     def losses(self, held: Rows, size: int) -> Floats:
         """Give the loss on other rows for each size up to `size`, and each variant."""

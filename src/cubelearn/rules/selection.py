@@ -4,8 +4,9 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import ceil
 from operator import methodcaller
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -25,11 +26,11 @@ _SEARCH_CELLS = 1 << 27  # A wide table is searched on fewer rows, down to this 
 _LEAST_SEARCH_ROWS = 1 << 14
 _RARE = 0.1  # A class below this share keeps more of its rows in the search than the others do.
 _THREADED_CELLS = 1 << 19  # Smaller searches spend their time in Python, where threads only wait for each other.
-COST = 0.05
+_PRICES = np.geomspace(1e-6, 1e6, 181)
+_COST = 0.05  # The held-out log loss by which a condition must win, so that ties go to the shorter model.
+_PATIENCE = 7  # How many conditions the search goes on past the best size.
+_LITTLE = 0.02  # A saving, for each row, so small that the search goes on for longer.
 FOLDS = 3
-PATIENCE = 8
-SMOOTH = 0
-DEBUG = []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,18 +40,22 @@ class Limits:
     Attributes:
         conditions: The most conditions in the model.
         rows: The most rows that the search sees. The model's values always come from all of them.
+        patience: How many conditions the search goes on past the size that validates best.
         deadline: The `time.time()` by which the fit must be over.
     """
 
     conditions: int | None = None
     rows: int | None = None
+    patience: int = _PATIENCE
     deadline: float = np.inf
     seed: int = 0
     n_jobs: int | None = None
 
     def within(self, conditions: int, rows: int) -> Self:
-        """Fill in a learner's own limits where none are given."""
-        return replace(self, conditions=conditions if self.conditions is None else self.conditions, rows=self.rows or rows)
+        """Fill in a learner's own limits where none are given. Whoever names a size is ready for a model that large."""
+        if self.conditions is None:
+            return replace(self, conditions=conditions, rows=self.rows or rows)
+        return replace(self, rows=self.rows or rows, patience=4 * self.patience)
 
     def part(self, share: float) -> float:
         """Give the time at which this share of what is left will have passed."""
@@ -63,6 +68,9 @@ class Path(Protocol[S]):
 
     def grow(self, size: int, deadline: float) -> int:
         """Search up to `size` conditions, and give the size reached, which is less if nothing more helps."""
+
+    def fitted_losses(self, size: int) -> Floats:
+        """Give the loss on the training rows for each size up to `size`, or that plus a constant."""
 
     def losses(self, held: Rows, size: int) -> Floats:
         """Give the loss on other rows for each size up to `size`, and each variant."""
@@ -116,36 +124,60 @@ def _search(
     if rates is not None:
         block = replace(block, weight=block.weights * (rates.max() / rates)[block.y])
     masks = [mask for fold in range(count) if 0 < (mask := dealt == fold).sum() < block.rows][:used]
-    again = count < 8 or not masks  # An eighth of a large sample is too little to be worth a second search.
+    again = count < 8  # An eighth of a large sample is too little to be worth a second search.
     n_jobs = limits.n_jobs if block.rows * block.bits.columns > _THREADED_CELLS else 1
     with serial_blas():
         logger.info("Choosing the number of conditions")
         deadline = limits.part(0.9 if not again else 0.65 if used > 1 else 0.45)
         folds = list(thread_map(fold_of, masks, n_jobs))
-        size, variant = _validate(folds, limits.conditions or 0, deadline, n_jobs) if folds else (0, 0)
-        logger.info("Searching for the best %d conditions", size)
-        final = path(start(block)) if again else folds[0][0]
-        final.grow(size, limits.part(0.92))
-        return [final.structure(size, variant)]
+        price, size, variant = _validate(folds, limits, deadline, n_jobs) if folds else _Choice()
+        final, most = folds[0][0] if folds and not again else None, round(size)
+        if final is None:
+            logger.info("Searching again on all the rows")
+            final, most = path(start(block)), min(limits.conditions or 0, ceil(1.35 * size))
+        final.grow(most, limits.part(0.92))
+        return [final.structure(int(_sizes(final.fitted_losses(most), price)) if most else 0, variant)]
 
 
 def _folds(block: Block) -> list[Any]:
     return [block.fold]
 
 
-def _validate(folds: list[tuple[Path[S], Rows]], most: int, deadline: float, n_jobs: int | None) -> tuple[int, int]:
-    """Grow every fold's models until they are well past the size that does best on the rows left out."""
+class _Choice(NamedTuple):
+    """What validation chose: what a condition must save on the training rows, and the mean size that gave."""
+
+    price: float = np.inf
+    size: float = 0.0
+    variant: int = 0
+
+
+def _sizes(losses: Floats, prices: Floats | float) -> Any:
+    """Give the size that is worth its conditions at each price."""
+    return (losses - losses.min() + np.multiply.outer(prices, np.arange(len(losses)))).astype(np.float32).argmin(axis=-1)
+
+
+def _validate(folds: list[tuple[Path[S], Rows]], limits: Limits, deadline: float, n_jobs: int | None) -> _Choice:
+    """Grow every fold's models until they are well past those that do best on the rows left out.
+
+    A price carries over to all the rows better than a size does: real conditions save more there, and chance ones
+    do not.
+    """
     paths, weight = [path for path, _ in folds], sum(held.weight for _, held in folds)
-    size, best, variant = -1, 0, 0
-    while size < (wanted := min(most, best + best // 8 + PATIENCE)):
-        size = wanted
+    size, choice, patience = -1, _Choice(), limits.patience
+    while size < (wanted := min(limits.conditions or 0, int(1.125 * choice.size) + patience)):
+        size = max(wanted, min(limits.conditions or 0, size + 3))
         reached = max(thread_map(methodcaller("grow", size, deadline), paths, n_jobs))
-        losses = np.sum([path.losses(held, size) for path, held in folds], axis=0)
+        sizes = [_sizes(path.fitted_losses(size), _PRICES) for path in paths]
+        losses = np.sum([path.losses(held, size)[own] for (path, held), own in zip(folds, sizes, strict=True)], axis=0)
         if not isinstance(folds[0][1].tally, Counts):  # Squared errors become log loss once the noise is fitted.
             losses = 0.5 * weight * np.log(np.maximum(losses / weight, 1e-10))
-        DEBUG[:] = [losses]
-        scores = (losses - losses.min() + COST * np.arange(size + 1)[:, None]).astype(np.float32)
-        best, variant = map(int, np.unravel_index(scores.argmin(), scores.shape))
+        means = np.mean(sizes, axis=0)
+        scores = (losses - losses.min() + _COST * means[:, None]).astype(np.float32)
+        first, variant = np.unravel_index(scores.argmin(), scores.shape)
+        tied = np.flatnonzero(scores[:, variant] == scores[first, variant])
+        choice = _Choice(_PRICES[tied[len(tied) // 2]], means[first], int(variant))
+        if losses[-1].min() - losses.min() < _LITTLE * weight:  # Interactions may pay only once several are in.
+            patience = max(patience, 3 * _PATIENCE)
         if reached < size or time.time() >= deadline:
             break
-    return best, variant
+    return choice

@@ -121,6 +121,8 @@ class _Growth:
     tests: dict[Rule, int] = field(default_factory=dict)
     waiting: list[tuple[float, Rule, int, _Node]] = field(default_factory=list)
 
+    _pruning: "Pruning | None" = None
+
     def offer(self, node: _Node) -> None:
         """Queue a leaf, unless no split of it could matter."""
         if len(node.gains) and len(node.path) < DEEPEST:
@@ -144,28 +146,47 @@ class _Growth:
             if node.path in self.tests:
                 stack += node.splits[self.tests[node.path]][::-1]
 
-    def pruned(self, size: int, leaf_losses: Floats) -> tuple[Floats, dict[Rule, Ints]]:
-        """Find, for each number of splits, the subtree that gains most on the training rows.
+    def pruned(self) -> "Pruning":
+        """Find the best subtree of every size."""
+        if self._pruning is None or len(self._pruning.nodes) != 2 * len(self.tests) + 1:
+            self._pruning = Pruning(self)
+        return self._pruning
 
-        `leaf_losses` has a row for each node in preorder, and comes back summed over each such subtree's leaves. With
-        it comes, for each node and number of splits there, how many of them go to its passing side (-1 for a leaf).
-        """
-        below: list[tuple[Floats, Floats]] = []
-        choices = {}
-        for node, own in zip(list(self.preorder(self.root))[::-1], leaf_losses[::-1], strict=True):
-            if node.path not in self.tests:
-                below.append((np.zeros(1), own[None]))
+
+class Pruning:
+    """For each number of splits, the subtree of a grown tree that gains most on the training rows.
+
+    Attributes:
+        nodes: The grown tree, in preorder.
+        gains: What the best subtree of each size gains.
+        passing: For each split node, and each number of splits below it, how many go to the side that passes.
+    """
+
+    def __init__(self, tree: _Growth) -> None:
+        self.nodes = list(tree.preorder(tree.root))
+        self.passing: dict[Rule, Ints] = {}
+        below: list[Floats] = []
+        for node in reversed(self.nodes):
+            if node.path not in tree.tests:
+                below.append(np.zeros(1))
                 continue
-            (yes_gains, yes_losses), (no_gains, no_losses) = below.pop(), below.pop()
-            others = np.arange(min(size, len(yes_gains) + len(no_gains) - 1))[:, None] - np.arange(len(yes_gains))
-            gains = np.where((others >= 0) & (others < len(no_gains)), yes_gains + no_gains.take(others, mode="clip"), -np.inf)
-            yes = gains.argmax(axis=1)
-            choices[node.path] = yes
-            gain = node.gains[self.tests[node.path]]
-            losses = yes_losses[yes] + no_losses[np.arange(len(yes)) - yes]
-            below.append((np.append(0, gain + gains.max(axis=1)), np.vstack([own, losses])))
-        losses = below[0][1]
-        return losses[np.minimum(np.arange(size + 1), len(losses) - 1)], choices
+            yes, no = below.pop(), below.pop()
+            gains = np.full((len(yes) + len(no) - 1, len(yes)), -np.inf, np.float32)
+            places = np.arange(len(yes))
+            gains[np.arange(len(no))[:, None] + places, places] = no[:, None] + yes
+            self.passing[node.path] = gains.argmax(axis=1)
+            below.append(np.append(0, node.gains[tree.tests[node.path]] + gains.max(axis=1)))
+        self.gains = below[0]
+
+    def summed(self, values: Floats) -> Floats:
+        """Add up `values`, which has a row for each node, over the leaves of the best subtree of each size."""
+        below: list[Floats] = []
+        for node, own in zip(reversed(self.nodes), values[::-1, None], strict=True):
+            if (passing := self.passing.get(node.path)) is not None:
+                yes, no = below.pop(), below.pop()
+                own = np.concatenate([own, yes[passing] + no[np.arange(len(passing)) - passing]])
+            below.append(own)
+        return below[0]
 
 
 class TreeSearch:
@@ -188,24 +209,26 @@ class TreeSearch:
                 break
         return max(len(tree.tests) for tree in self.trees)
 
+    def fitted_losses(self, size: int) -> Floats:
+        """Give the loss on the training rows for each size up to `size`, less that of the root."""
+        return -np.max([tree.pruned().gains.take(np.arange(size + 1), mode="clip") for tree in self.trees], axis=0)
+
     def losses(self, held: Rows, size: int) -> Floats:
         """Give the loss on other rows for each size up to `size`, and each variant."""
         losses: list[Floats] = []
         for tree in self.trees:
-            if losses and tree.tests == self.trees[0].tests:
-                losses.append(losses[0])
-                continue
-            nodes = list(tree.preorder(tree.root))
+            nodes = tree.pruned().nodes
             seen = np.array([node.total for node in nodes])
             values = _shrunk_down(held.tally, [len(node.path) for node in nodes], seen, STRENGTHS)
             unseen = held.totals(held.masks([node.path for node in nodes]))
-            losses.append(tree.pruned(size, held.tally.loss(unseen[:, None], values))[0])
+            sums = tree.pruned().summed(held.tally.loss(unseen[:, None], values))
+            losses.append(sums.take(np.arange(size + 1), axis=0, mode="clip"))
         return np.hstack(losses)
 
     def structure(self, size: int, variant: int) -> tuple[tuple[Literal | None, ...], float]:
         """Give the nodes in preorder, and the strength of shrinkage."""
         tree = self.trees[variant // len(STRENGTHS)]
-        choices = tree.pruned(size, np.zeros((2 * len(tree.tests) + 1, 0)))[1]
+        choices = tree.pruned().passing
         nodes: list[Literal | None] = []
         stack = [(tree.root, min(size, len(tree.tests)))]
         while stack:
