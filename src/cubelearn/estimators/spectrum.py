@@ -1,16 +1,16 @@
 """The default estimators: a sparse spectrum, with no degree or penalty to choose."""
 
-from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 from sklearn.utils import check_random_state
 
 from cubelearn.arrays import Bools, Floats
 from cubelearn.bits import Block, Sample
+from cubelearn.cluster import lazy
 from cubelearn.errors import InputError
-from cubelearn.estimators.base import TableClassifier, TableEstimator, TableRegressor
+from cubelearn.estimators.base import TableClassifier, TableRegressor
+from cubelearn.estimators.suggestions import Suggesting
 from cubelearn.models.effects import EffectModel
 from cubelearn.models.spectrum import Spectrum
 from cubelearn.pursuit.families import ClassLink, NumberLink
@@ -18,7 +18,7 @@ from cubelearn.pursuit.learn import learn_spectrum
 from cubelearn.tables import Encoding, Target
 
 
-class _SpectrumEstimator(TableEstimator):
+class _SpectrumEstimator(Suggesting):
     link: str
     max_degree: int | None
     max_terms: int | None
@@ -55,7 +55,8 @@ class _SpectrumEstimator(TableEstimator):
         the two do together than apart.
 
         Args:
-            reference: None to average over the other columns. Or one row, as a table or a mapping, to hold them at.
+            reference: None to average over the other columns. Or a row to hold them at, in any form that `suggest`
+                takes: "WT", a sequence, a table of one row, or a mapping of what differs from the typical input.
             level: The probability that each interval holds.
 
         Returns:
@@ -68,23 +69,15 @@ class _SpectrumEstimator(TableEstimator):
         """Give the shares of the model's variance by "degree", by "column" or by "combination" of columns."""
         return self._fitted("model_").variance(by)
 
+    @lazy
     def predict_interval(self, X: Any, level: float = 0.95) -> Floats:
         """Give, rows by two, an interval for each row's target, or for its probability of the second of two classes."""
         return self._fitted("model_").interval(self._bits(X), level)
 
     def _reference_bits(self, reference: Any) -> Bools | None:
-        if reference is None:
-            return None
-        if isinstance(reference, Mapping) or hasattr(reference, "to_frame"):
-            import pandas as pd
+        from cubelearn.suggest.rows import reference_row
 
-            reference = pd.DataFrame([dict(reference)])
-        elif np.ndim(reference) == 1:
-            reference = [reference]
-        rows = self._bits(reference).to_rows()
-        if len(rows) != 1:
-            raise InputError(f"The reference must be one row, but it has {len(rows):,}.")
-        return rows[0]
+        return None if reference is None else reference_row(self._fitted("model_"), reference)
 
 
 class SpectrumRegressor(_SpectrumEstimator, TableRegressor):

@@ -33,7 +33,8 @@ class Suggesting(TableEstimator):
                 type, and the commonest value of any other column.
             max_changes: The most columns or sites that may differ from the reference. By default any number may,
                 unless the training rows all lie near the typical input: then as many as 95% of them stay within.
-            frozen: Columns or sites to hold at the reference, or a mapping from them to the values to hold.
+            frozen: Columns or sites to hold at the reference, or a mapping from them to the values to hold, where
+                `...` stands for that of the reference.
             familiar: Leave out the inputs that would get a caution.
             exclude: A table of more inputs to leave out, such as experiments that are under way.
             level: The probability that each interval holds.

@@ -58,9 +58,9 @@ class Choices:
             return self.encoding.names[self.encoding.starts[self.members[choice][place]]]
         return str(Condition(column, frozenset([place])))
 
-    def taken(self, row: Bools) -> Bools:
-        """Say which options a row of bits takes."""
-        return self.indicators @ np.append(row, 1.0) > 0
+    def row(self, options: Ints) -> Bools:
+        """Give the bits of the input that takes these options."""
+        return self.patterns[options].sum(axis=0) > 0
 
     def _describe(self, column: Column, first: int) -> None:
         if column.kind == "mutation":

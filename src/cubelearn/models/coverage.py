@@ -23,6 +23,7 @@ class Coverage(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=T
         usual: The most in which nineteen rows in twenty do.
         marks: The inputs that were seen: a bit for every possible input if `complete`, and else a Bloom filter, which
             may take an unseen input for a seen one but never the reverse. Empty if they were too many to record.
+        absent: The options that no row took.
         lonely: The options, in order, that are known never to have met some option of another choice.
         gaps: For each pair of those, below the diagonal and row by row, whether they never met.
     """
@@ -32,13 +33,14 @@ class Coverage(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=T
     usual: int
     complete: bool
     marks: Bools
+    absent: Ints
     lonely: Ints
     gaps: Bools
 
     def __post_init__(self) -> None:
         pairs = self.lonely.size * (self.lonely.size - 1) // 2
-        flat = self.typical.ndim == self.marks.ndim == self.lonely.ndim == 1 and self.gaps.shape == (pairs,)
-        if not (flat and 0 <= self.usual <= self.farthest <= self.typical.size):
+        flat = self.typical.ndim == self.marks.ndim == self.absent.ndim == self.lonely.ndim == 1
+        if not (flat and self.gaps.shape == (pairs,) and 0 <= self.usual <= self.farthest <= self.typical.size):
             raise ValueError("the record of the training rows is inconsistent")
 
     def suits(self, choices: Choices) -> bool:
@@ -47,7 +49,7 @@ class Coverage(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=T
         return bool(
             self.typical.shape == sizes.shape
             and ((self.typical >= 0) & (self.typical < sizes)).all()
-            and ((self.lonely >= 0) & (self.lonely < sizes.sum())).all()
+            and all(((options >= 0) & (options < sizes.sum())).all() for options in (self.absent, self.lonely))
             and (not self.complete or self.marks.size == sizes.prod(dtype=float))
         )
 

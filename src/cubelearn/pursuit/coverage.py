@@ -38,7 +38,8 @@ def coverage_of(
     """Describe a sample's inputs. Where there are too many pairs, the model's sums say which matter."""
     choices = Choices(encoding, design.rivals)
     counts = sample.sum(_counts)
-    typical = _typical(choices, counts / sample.rows, space.centres)
+    taken = choices.indicators @ np.append(counts, sample.rows)
+    typical = _typical(choices, taken / sample.rows, space.centres)
     size = int(np.clip(1 << (_MARKS_PER_ROW * sample.rows).bit_length(), _LEAST_MARKS, MOST_MARKS))
     sizes = np.diff(choices.starts)
     complete = bool(np.log2(sizes).sum() <= np.log2(size))
@@ -47,7 +48,7 @@ def coverage_of(
     changes[-1] += len(choices)
     found, distances = sample.sum(_inputs, size, numbering(choices) if complete else None, changes, len(choices))
     marks = unpack(found.words, size)
-    paired = _leading(choices, typical, sums[-1])
+    paired = np.intersect1d(_leading(choices, typical, sums[-1]), np.flatnonzero(taken))
     apart = _never_together(sample, space, counts, choices.indicators[paired])
     apart &= choices.owners[paired, None] != choices.owners[paired]
     lonely = apart.any(axis=1)
@@ -57,15 +58,20 @@ def coverage_of(
         int(np.searchsorted(distances.cumsum(), 0.95 * distances.sum())),
         complete,
         marks if complete else _folded(marks),
+        np.flatnonzero((taken == 0) & ~choices.nameless),
         paired[lonely],
         apart[lonely][:, lonely][np.tri(lonely.sum(), k=-1, dtype=bool)],
     )
 
 
-def _typical(choices: Choices, means: Floats, centres: Floats) -> Ints:
-    """Give each choice's wild type or commonest option. Of two that are balanced within chance, give the first."""
-    plain, snapped = (choices.indicators @ np.append(shares, 1.0) for shares in (means, centres))
-    frequencies = np.where(np.diff(choices.starts)[choices.owners] == 2, snapped, plain).round(9)
+def _typical(choices: Choices, shares: Floats, centres: Floats) -> Ints:
+    """Give each choice's wild type or commonest option. Of two that are balanced within chance, give the first.
+
+    A missing value is typical only if most rows have it.
+    """
+    snapped = choices.indicators @ np.append(centres, 1.0)
+    frequencies = np.where(np.diff(choices.starts)[choices.owners] == 2, snapped, shares).round(9)
+    frequencies[(shares == 0) | (choices.blank & (shares <= 0.5))] = 0
     return np.lexsort((-frequencies, ~choices.wild, choices.nameless, choices.owners))[choices.starts[:-1]]
 
 
@@ -79,19 +85,17 @@ def _leading(choices: Choices, typical: Ints, part: CentredSum) -> Ints:
     effects = values - values[typical[choices.owners]]
     order = np.argsort(effects, kind="stable")
     ends = np.append(order[: MOST_PAIRED // 2], order[-MOST_PAIRED // 2 :])
-    return np.sort(ends[effects[ends] != 0])
+    return ends[effects[ends] != 0]
 
 
 def _never_together(sample: Sample[Block], space: Space, counts: Ints, indicators: Any) -> Bools:
-    """Say which pairs of options that occur never occur in one row. Their counts follow from those of the bits."""
+    """Say which pairs of options never occur in one row. Their counts follow from those of the bits."""
     bits = np.setdiff1d(indicators.indices, [sample.columns])
     both = np.full((bits.size + 1,) * 2, float(sample.rows))
     both[:-1, :-1] = sample.sum(_pairs, bits) if space.together is None else space.together[np.ix_(bits, bits)]
     both[-1, :-1] = both[:-1, -1] = counts[bits]
     indicators = indicators[:, np.append(bits, sample.columns)]
-    together = indicators @ (indicators @ both).T
-    occurs = np.diag(together) > 0
-    return (together == 0) & occurs & occurs[:, None]
+    return indicators @ (indicators @ both).T == 0
 
 
 def _folded(marks: Bools) -> Bools:

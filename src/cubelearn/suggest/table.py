@@ -1,0 +1,41 @@
+"""A shortlist as a table in the user's own columns."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cubelearn.suggest.shortlist import Shortlist
+
+
+def table_of(shortlist: Shortlist, given: Mapping[str, Any], held: Mapping[str, Any], level: float) -> pd.DataFrame:
+    """Write the suggestions, with the values that were `given` for the reference or `held` as they were given."""
+    region, states = shortlist.region, shortlist.states
+    choices, encoding, bits = region.choices, region.choices.encoding, region.bits(states)
+    inputs, values = encoding.decode(bits), {**given, **held}
+    # A number stands for its whole interval, so where that is the user's own, the user's own number is shown.
+    for choice, own in enumerate(choices.members):
+        column = encoding.columns[own[0]]
+        if column.name in values and column.numeric and column.kind != "flag":
+            same = (states[:, choice] == region.reference[choice]) | (column.name in held)
+            inputs[column.name] = [
+                values[column.name] if kept else x for kept, x in zip(same, inputs[column.name], strict=True)
+            ]
+    unused = {name: values.get(name, np.nan) for name in encoding.left_out if name in values or not encoding.named}
+    if unused:
+        inputs = pd.concat([inputs, pd.DataFrame(unused, inputs.index)], axis=1)
+        inputs = inputs[[name for name in encoding.inputs if name in inputs]]
+    labels = {option: choices.label(option) for option in np.unique(states[states != region.reference]).tolist()}
+    changed = [", ".join(map(labels.__getitem__, state[state != region.reference].tolist())) for state in states]
+    results = shortlist.goal.outcomes(bits, level) | {
+        "changes": region.changes(states),
+        "changed": pd.Series(changed, dtype=str),
+        "caution": pd.Series([shortlist.novelty.caution(state) for state in states], dtype=str),
+    }
+    return pd.concat([inputs, pd.DataFrame({_free(name, inputs): results[name] for name in results})], axis=1)
+
+
+def _free(name: str, inputs: pd.DataFrame) -> str:
+    """The user's columns keep their names, so that the table can be predicted as it is."""
+    return _free(name + "_", inputs) if name in inputs else name
