@@ -1,7 +1,8 @@
 """A sum's effects with their intervals, as a person reads them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,9 @@ class EffectTable:
         terms: The bits of each row's term.
         aliases: The other terms that the row stands for just as well.
         significant: Whether the effect stands out at the 5% level among all terms of its degree that there could be.
+        root: R, for which R · Rᵀ is about the covariance of the effects.
+        level: The probability that each interval holds.
+        swings: In a `folded` table, the names of the rows that stand for all steps of a column.
     """
 
     encoding: Encoding
@@ -41,8 +45,11 @@ class EffectTable:
     effects: Floats
     low: Floats
     high: Floats
-    shares: Floats
     significant: Bools
+    shares: Floats
+    root: Floats
+    level: float
+    swings: dict[int, str] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -57,7 +64,7 @@ class EffectTable:
         factors[(leaders != np.arange(len(terms))) & _same_choices(terms, leaders, design)] = 0
         matrix = csr_array((factors, (leaders, np.arange(len(terms)))), shape=(len(terms),) * 2) @ matrix
         shares = np.bincount(leaders, shares, len(terms))
-        effects, deviations = matrix @ part.coefficients, np.linalg.norm(matrix @ part.root, axis=1)
+        effects, root = matrix @ part.coefficients, matrix @ part.root
         rows = np.unique(leaders)[1:]
         rows = rows[np.lexsort((-np.abs(effects[rows]), -shares[rows]))]
         listed, members = as_tuples(terms), defaultdict(set)
@@ -65,7 +72,6 @@ class EffectTable:
             members[leaders[at]].add(listed[at])
         for at in rows[:_SEARCHED]:
             members[at].update(design.aliases(listed[at], encoding.bit_columns))
-        reach = normal_quantile(level) * deviations[rows]
         tests = np.maximum(comb(encoding.width, degrees(terms[rows])), 1)
         return cls(
             encoding,
@@ -74,10 +80,43 @@ class EffectTable:
             [listed[at] for at in rows],
             [sorted(members[at], key=lambda term: (len(term), term)) for at in rows],
             effects[rows],
-            effects[rows] - reach,
-            effects[rows] + reach,
+            *_judged(effects[rows], root[rows], tests, level),
             shares[rows],
-            np.abs(effects[rows]) > -ndtri(0.025 / tests) * deviations[rows],
+            root[rows],
+            level,
+        )
+
+    def folded(self) -> "EffectTable":
+        """Make one row of all steps of an ordered column: its widest swing, with the sum of their shares.
+
+        Neighbouring steps can stand in for each other, so each may be doubtful where the whole is clear.
+        """
+        effects, root, shares = self.effects.copy(), self.root.copy(), self.shares.copy()
+        low, high, significant = self.low.copy(), self.high.copy(), self.significant.copy()
+        kept, swings = np.ones(len(self), bool), {}
+        for index, steps in self._steps().items():
+            curve = np.cumsum([0, *self.effects[steps]])
+            start, stop = sorted((int(curve.argmin()), int(curve.argmax())))
+            row, spanned = steps[0], steps[start:stop] or steps
+            effects[row], root[row] = self.effects[spanned].sum(), self.root[spanned].sum(axis=0)
+            column, tests = self.encoding.columns[index], self.encoding.width * len(steps) / 2
+            low[row], high[row], significant[row] = _judged(effects[row], root[row], tests, self.level)
+            shares[row], kept[steps[1:]] = self.shares[steps].sum(), False
+            first, last = (self.terms[spanned[end]][0] - self.encoding.starts[index] for end in (0, -1))
+            values = [*map(column.text, (*column.cuts, *column.values[-1:]))] if column.numeric else column.levels
+            swings[row] = f"{column.name}, from {values[first]} to {values[last + 1]}"
+        rows = [row for row in np.argsort(-shares, kind="stable").tolist() if kept[row]]
+        return replace(
+            self,
+            terms=[self.terms[row] for row in rows],
+            aliases=[self.aliases[row] for row in rows],
+            effects=effects[rows],
+            low=low[rows],
+            high=high[rows],
+            significant=significant[rows],
+            shares=shares[rows],
+            root=root[rows],
+            swings={place: swings[row] for place, row in enumerate(rows) if row in swings},
         )
 
     def __len__(self) -> int:
@@ -91,7 +130,7 @@ class EffectTable:
         """Write a row's term, and at most so many of its aliases."""
         aliases = self.aliases[row]
         more = [f"{len(aliases) - most} more"] if most is not None and len(aliases) > most else []
-        return " | ".join([*map(self.name, [self.terms[row], *aliases[:most]]), *more])
+        return " | ".join([self.swings.get(row) or self.name(self.terms[row]), *map(self.name, aliases[:most]), *more])
 
     def frame(self) -> Any:
         """Give the table as a pandas DataFrame."""
@@ -111,15 +150,19 @@ class EffectTable:
         )
 
     def totals(self, by: str) -> dict[Any, float]:
-        """Add up the shares by "degree", "column" or "combination". A share is split equally among all it could be."""
-        if by not in ("degree", "column", "combination"):
-            raise InputError(f"Shares are given by 'degree', 'column' or 'combination', not by {by!r}.")
+        """Add up the shares by "degree", "column", "pair" or "combination" of columns.
+
+        A share is split equally among all that it could be. Pairs leave out the terms of one column.
+        """
+        if by not in ("degree", "column", "pair", "combination"):
+            raise InputError(f"Shares are given by 'degree', 'column', 'pair' or 'combination', not by {by!r}.")
         totals: dict[Any, float] = defaultdict(float)
         for term, aliases, share in zip(self.terms, self.aliases, self.shares.tolist(), strict=True):
             equals = [self._columns(other) for other in (term, *aliases) if len(other) == len(term)]
             keys: list[Any] = {
                 "degree": [len(term)],
                 "column": [name for names in equals for name in names],
+                "pair": [pair for names in equals for pair in combinations(names, 2)],
                 "combination": [" × ".join(names) for names in equals],
             }[by]  # type: ignore[assignment]
             for key in keys:
@@ -132,8 +175,27 @@ class EffectTable:
 
         return pd.DataFrame(list(self.totals(by).items()), columns=[by, "share"])
 
+    def _steps(self) -> dict[int, list[int]]:
+        """Give the rows of each ordered column's steps, in order, if there are several and none is aliased."""
+        encoding, steps, aliased = self.encoding, defaultdict(list), set()
+        for row in sorted(range(len(self)), key=self.terms.__getitem__):
+            for bit in (term[0] for term in (self.terms[row], *self.aliases[row]) if len(term) == 1):
+                index = int(encoding.bit_columns[bit])
+                column = encoding.columns[index]
+                if column.ordered and bit - encoding.starts[index] < column.size - 1:
+                    steps[index].append(row)
+                    aliased.update([index] * bool(self.aliases[row]))
+        return {index: rows for index, rows in steps.items() if len(rows) > 1 and index not in aliased}
+
     def _columns(self, term: tuple[int, ...]) -> list[str]:
         return [self.encoding.columns[self.encoding.bit_columns[bit]].name for bit in term]
+
+
+def _judged(effects: Floats, root: Floats, tests: Any, level: float) -> tuple[Floats, Floats, Bools]:
+    """Give the ends of each interval, and whether the effect stands out among so many tests."""
+    deviations = np.linalg.norm(root, axis=-1)
+    reach = normal_quantile(level) * deviations
+    return effects - reach, effects + reach, np.abs(effects) > -ndtri(0.025 / tests) * deviations
 
 
 def _same_choices(terms: Ints, leaders: Ints, design: Design) -> Bools:
