@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cubelearn.models import effect_text
 from cubelearn.models.effect_table import EffectTable
-from cubelearn.models.effect_text import _figures as figures
-from cubelearn.models.effect_text import legend
+from cubelearn.models.effect_text import MOST_CLASSES
 from cubelearn.models.effects import EffectModel
 from cubelearn.models.links import Link
 from cubelearn.models.rule_list import RuleList
@@ -14,8 +14,6 @@ from cubelearn.models.rule_model import RuleModel
 from cubelearn.models.rule_sum import RuleSum
 from cubelearn.models.rule_text import counted, numbers, outcome_columns
 from cubelearn.report.subject import Subject
-
-_MOST_CLASSES = 12
 
 
 class Listing(NamedTuple):
@@ -54,42 +52,36 @@ def account_of(subject: Subject, limit: int) -> Account:
         return _effects(subject, limit)
     if isinstance(model, RuleModel):
         return _rules(subject, limit)
-    title, *facts = str(model).splitlines()
-    return Account(f"One-bit classifier of {model.target.name}", [title, *facts])
+    return Account(f"One-bit weights for {model.target.name}", [str(model)])
 
 
 def _effects(subject: Subject, limit: int) -> Account:
     model, tables, classes = subject.model, subject.tables, subject.classes
-    title = f"What drives {model.target.name}"
+    title = effect_text.title(model.target)
     if not any(map(len, tables)):
         return Account(title, [str(model)])
-    if model.target.classes and not classes:
-        title += f" = {model.target.classes[-1]}"
+    terms = sum(len(part.terms) - 1 for part in model.sums)
     used = counted(len(subject.shares("column")), "column", "columns")
-    facts = [f"A spectrum model with {counted(sum(map(len, tables)), 'term', 'terms')} in {used}.", _link(model.link)]
+    facts = [f"A spectrum model with {counted(terms, 'term', 'terms')} in {used}.", _link(model.link)]
     if model.tails:
         facts.append("The fit discounts outliers.")
     if model.ceiling is not None:
-        facts.append(f"Replicates leave an R² of about {model.ceiling:.3f} within reach.")
-    if len(classes) > _MOST_CLASSES:
-        facts.append(f"The first {_MOST_CLASSES} of {len(classes):,} classes are listed.")
-    titles = [f"Class {name}" for name in classes[:_MOST_CLASSES]] or [""]
+        facts.append(effect_text.ceiling_note(model.ceiling))
+    if len(classes) > MOST_CLASSES:
+        facts.append(f"The first {MOST_CLASSES} of {len(classes):,} classes are listed.")
+    titles = [f"Class {name}" for name in classes[:MOST_CLASSES]] or [""]
     each = max(5, limit // len(titles))
     listings = tuple(_effect_listing(*pair, model.link, each) for pair in zip(titles, tables, strict=False))
-    return Account(title, facts, "Effects", listings, legend(tables, model.link, model.target))
+    legend = effect_text.legend(tables[:MOST_CLASSES], model.link, model.target, each)
+    return Account(title, facts, "Table of effects", listings, " ".join(legend))
 
 
 def _effect_listing(title: str, table: EffectTable, link: Link, limit: int) -> Listing:
-    rows = []
-    for row in range(min(limit, len(table))):
-        effect, low, high = figures(np.array([table.effects[row], table.low[row], table.high[row]]), link)
-        doubt = "" if table.significant[row] else " ?"
-        rows.append([table.label(row, 3), f"{table.shares[row]:z.1%}", effect, f"{low} to {high}{doubt}"])
-    rest = "" if rows else "No effects were found."
-    if len(table) > limit:
-        smaller = counted(len(table) - limit, "smaller term", "smaller terms")
-        rest = f"And {smaller}, with a share of {table.shares[limit:].sum():z.1%}."
-    return Listing(title, ["term", "share", "effect", "95% interval"], rows, rest)
+    headings, *rows = (
+        [term, *cells] for *cells, term in (effect_text.HEADINGS, *effect_text.effect_rows(table, link, limit))
+    )
+    rest = "And {} {}.".format(*effect_text.remainder(table, len(rows))) if len(table) > len(rows) else ""
+    return Listing(title, headings, rows, rest if rows else "No effects were found.")
 
 
 def _rules(subject: Subject, limit: int) -> Account:
@@ -102,7 +94,7 @@ def _rules(subject: Subject, limit: int) -> Account:
         scale = np.append(model.values[:-1], 0) if model.rules else model.values
         headings = [f"weight: {name}" for name in subject.classes] or ["weight"]
         weights = [(name, numbers(own, scale, True)) for name, own in zip(headings, model.values.T, strict=True)]
-        columns = weights[:_MOST_CLASSES] + columns * (model.support is not None)
+        columns = weights[:MOST_CLASSES] + columns * (model.support is not None)
         notes = f"Every rule that holds adds its weight to {subject.unit(subject.outputs(None))}. {notes}"
     elif isinstance(model, RuleList):
         kind, facts = "Rule list", [f"{counted(len(model.rules), 'rule', 'rules')}, {conditions}."]

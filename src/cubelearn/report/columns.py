@@ -10,8 +10,9 @@ from cubelearn.models.effects import EffectModel
 from cubelearn.models.scatter import normal_quantile
 from cubelearn.models.terms import degrees
 from cubelearn.report.forest import Estimate, draw_forest
-from cubelearn.report.style import BLUE, GREY, RED, WIDTH, Canvas, axes_on, font, label, scale
+from cubelearn.report.style import BLUE, GREY, WIDTH, Canvas, axes_on, font, label
 from cubelearn.report.subject import Subject, first
+from cubelearn.report.ticks import effect_ticks, round_ticks
 from cubelearn.tables import Condition
 from cubelearn.tables.columns import Column
 
@@ -38,14 +39,18 @@ def plot_column(model: Any, column: str, ax: Canvas = None, *, limit: int = 21, 
     index = column_index(subject.model, column)
     profiles = {output: profile(subject.model, index, output) for output in subject.outputs(of_class)}
     output = max(profiles, key=lambda output: np.ptp(profiles[output][0]))
-    values, lows, highs = subject.shown(profiles[output])
+    values, lows, highs = profiles[output]
     own, measure = subject.model.encoding.columns[index], f"Change in {subject.unit([output])}"
     if own.numeric and own.size >= _FEWEST_STEPS:
-        return _draw_steps(ax, own, values, lows, highs, measure)
+        drawn = _draw_steps(ax, own, values, lows, highs)
+        drawn.set_ylabel(label(measure, 36, 3))
+        effect_ticks(drawn.yaxis, subject.logarithms)
+        return drawn
     cells = [cell for cell in range(len(values)) if own.ordered or cell != own.other_cell]
     cells = sorted(first(sorted(cells, key=lambda cell: -abs(values[cell])), limit))
     rows = [Estimate(str(Condition(own, frozenset([at]))), values[at], lows[at], highs[at]) for at in cells]
-    return draw_forest(ax, rows if own.ordered else sorted(rows, key=lambda row: -row.value), measure)
+    rows = rows if own.ordered else sorted(rows, key=lambda row: -row.value)
+    return draw_forest(ax, rows, measure, logarithms=subject.logarithms)
 
 
 def column_index(model: EffectModel, name: str) -> int:
@@ -68,28 +73,37 @@ def profile(model: EffectModel, index: int, output: int) -> Floats:
     return moves @ part.coefficients[own] + np.outer([0, -1, 1], reach)
 
 
-def _draw_steps(canvas: Canvas, column: Column, values: Floats, lows: Floats, highs: Floats, measure: str) -> "Axes":
-    ax = axes_on(canvas, WIDTH, 2.8)
+def _draw_steps(canvas: Canvas, column: Column, values: Floats, lows: Floats, highs: Floats) -> "Axes":
+    ax = axes_on(canvas, WIDTH, 2.9)
     cuts, size = np.array(column.cuts, np.float64), column.size
-    spans_decades = column.kind == "number" and 0 < 100 * cuts[0] <= cuts[-1]
-    # The first and last steps have no end, and are drawn a little way out.
-    margin = 0.08 * np.ptp(cuts)
-    edges = (
-        np.r_[cuts[0] / 1.6, cuts, cuts[-1] * 1.6]
-        if spans_decades
-        else np.r_[cuts[0] - margin, cuts, cuts[-1] + margin]
+    # Thresholds follow the rows. Where most of them crowd at the low end, a long tail would hide their steps.
+    skewed = (
+        column.kind == "number" and np.median(cuts) - cuts[0] < 0.15 * np.ptp(cuts) and cuts[-1] > 10 * abs(cuts[0])
     )
+    if skewed:
+        ax.set_xscale("asinh", linear_width=np.quantile(np.abs(cuts[cuts != 0]), 0.25))
+    stretch = ax.xaxis.get_transform()
+    places = stretch.transform(cuts)
+    margin = 0.08 * np.ptp(places)  # The first and last steps have no end.
+    edges = stretch.inverted().transform(np.r_[places[0] - margin, places, places[-1] + margin])
+    limits = edges[[0, -1]]
     ax.use_sticky_edges = False
     ax.axhline(0, color=GREY, linewidth=0.9)
     ax.stairs(highs[:size], edges, baseline=lows[:size], fill=True, color=BLUE, alpha=0.18, linewidth=0)
     ax.stairs(values[:size], edges, baseline=None, color=BLUE, linewidth=1.8)
     if column.missing:
-        ax.axhline(values[size], color=RED, linestyle="--", linewidth=1.1, label="missing")
-        ax.legend(frameon=False, prop={"size": font()["size"]})
-    scale(ax.yaxis)
-    scale(ax.xaxis, 6, log=spans_decades)
-    if column.kind != "number":
-        ticks = [cuts[np.abs(cuts - place).argmin()] for place in np.linspace(cuts[0], cuts[-1], 3)]
+        place = stretch.inverted().transform([places[-1] + 2.2 * margin, places[-1] + 3.4 * margin])
+        ax.errorbar(place[0], values[size], highs[size] - values[size], fmt="o", color=GREY, markersize=4)
+        ax.text(
+            place[0], 1, "missing", ha="center", va="bottom", transform=ax.get_xaxis_transform(), **font(color=GREY)
+        )
+        limits[1] = place[1]
+    round_ticks(ax.xaxis, 6)
+    ax.set_xticks([tick for tick in ax.get_xticks() if edges[0] <= tick <= edges[-1]])
+    if skewed or column.kind != "number":
+        wanted = np.linspace(places[0], places[-1], 5 if skewed else 3)
+        ticks = np.unique(cuts[np.abs(places - wanted[:, None]).argmin(axis=1)]).tolist()
         ax.set_xticks(ticks, [column.text(tick).replace(" ", "\n") for tick in ticks])
-    ax.set(xlim=edges[[0, -1]], xlabel=label(column.name, 56, 2), ylabel=label(measure, 32, 3))
+        ax.set_xticks([], minor=True)
+    ax.set(xlim=limits, xlabel=label(column.name, 44, 2) + " (axis stretched)" * bool(skewed))
     return ax

@@ -27,14 +27,13 @@ def plot_effects(model: Any, ax: Canvas = None, *, limit: int = 15, of_class: An
     subject = Subject.of(model, EffectModel, RuleSum)
     outputs = subject.outputs(of_class)
     found = _leading(subject, outputs, limit) if terms is None else _given(subject, outputs, terms)
-    rows = []
-    for output, (name, *ends, firm) in first(found, limit):
-        named = f"{subject.classes[output]}: {name}" if len(outputs) > 1 else name
-        value, low, high = subject.shown(np.array(ends))
-        rows.append(Estimate(named, value, low, high, firm))
+    rows = [
+        row._replace(name=f"{subject.classes[output]}: {row.name}") if len(outputs) > 1 else row
+        for output, row in first(found, limit)
+    ]
     if not rows:
         return blank(ax, "No effects were found.")
-    return draw_forest(ax, rows, f"Change in {subject.unit(outputs)}")
+    return draw_forest(ax, rows, f"Change in {subject.unit(outputs)}", logarithms=subject.logarithms)
 
 
 def _leading(subject: Subject, outputs: list[int], limit: int) -> list[tuple[int, Estimate]]:

@@ -8,8 +8,9 @@ from cubelearn.errors import InputError
 from cubelearn.models.effects import EffectModel
 from cubelearn.models.links import Censored, Log, Logit, Probability, Sigmoid, Softmax
 from cubelearn.models.rule_sum import RuleSum
-from cubelearn.report.style import BLUE, GREY, INK, POINTS, RED, WIDTH, Canvas, axes_on, label, scale
+from cubelearn.report.style import BLUE, GREY, INK, POINTS, RED, WIDTH, Canvas, axes_on, label
 from cubelearn.report.subject import Subject
+from cubelearn.report.ticks import round_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +32,7 @@ def plot_link(model: Any, ax: Canvas = None, *, X: Any = None, y: Any = None) ->
     if isinstance(link, Softmax):
         raise InputError("The link of three or more classes is no single curve, and cannot be drawn.")
     rows = None if X is None and y is None else _rows(model, X, y)
-    ax = axes_on(ax, WIDTH, 3.3)
+    ax = axes_on(ax, WIDTH, 2.8)
     base, reach = _extent(model)
     if rows is not None:
         reach = [base, *rows[0]]
@@ -44,8 +45,8 @@ def plot_link(model: Any, ax: Canvas = None, *, X: Any = None, y: Any = None) ->
     start = "no rule holds" if isinstance(model, RuleSum) else "average sum"
     ax.plot(base, link.mean(np.array([base])), "o", color=RED, markersize=5, label=start)
     ax.legend(frameon=False, fontsize=POINTS, loc="upper left", bbox_to_anchor=(0, 0.95), handletextpad=0.1)
-    scale(ax.xaxis, 6)
-    scale(ax.yaxis)
+    round_ticks(ax.xaxis, 6)
+    round_ticks(ax.yaxis)
     measure = target.name if target.classes is None else f"Probability of {target.name} = {target.classes[-1]}"
     ax.set(xlabel="Sum of effects" + " (natural logarithm)" * isinstance(link, Log), ylabel=label(measure, 38, 2))
     return ax
@@ -79,7 +80,7 @@ def _extent(model: Any) -> tuple[float, list[float]]:
     spread = spread or 1.0
     bends = [end + side * spread / 2 for end in _bounds(model.link) for side in (-1, 1)]
     return base, [
-        base - 2.5 * spread,
-        base + 2.5 * spread,
+        base - 2 * spread,
+        base + 2 * spread,
         *([-5, 5] if isinstance(model.link, Sigmoid | Logit) else bends),
     ]

@@ -9,7 +9,7 @@ from cubelearn.atomic import replacing
 from cubelearn.models.scores import Scores
 from cubelearn.report.account import account_of
 from cubelearn.report.markup import render
-from cubelearn.report.panels import Panel, panels_of
+from cubelearn.report.panels import Panel, sections_of
 from cubelearn.report.style import WIDTH, svg
 from cubelearn.report.subject import Subject
 
@@ -37,14 +37,17 @@ def write_report(
         reference: For a spectrum model, the bits of a row to measure effects from.
     """
     subject = Subject(Subject.of(model).model, reference)
-    pictures = [_drawn(panel, subject) for panel in panels_of(subject, scores)]
+    sections = {
+        heading: [_drawn(panel, subject) for panel in panels]
+        for heading, panels in sections_of(subject, scores).items()
+    }
     account = account_of(subject, _MOST_ROWS)
     text = render(
         "page.html",
         account=account,
         scores=scores,
         figures=scores and _figures(scores),
-        pictures=pictures,
+        sections=sections,
         left_out=subject.model.encoding.left_out,
     )
     with replacing(path) as draft:

@@ -33,10 +33,17 @@ class Panel(NamedTuple):
     plot: Callable[..., Any]
 
 
-def panels_of(subject: Subject, scores: Scores | None) -> Iterator[Panel]:
-    """List the plots that have something to show, the chief one first."""
+def sections_of(subject: Subject, scores: Scores | None) -> dict[str, list[Panel]]:
+    """List, under headings, the plots that have something to show. The chief one comes first, under no heading."""
+    effects = isinstance(subject.model, EffectModel) and any(map(len, subject.tables))
+    sections = {"": list(_overview(subject, scores, effects))}
+    if effects:
+        sections |= {"Where the variance lies": list(_variance(subject)), "Column by column": list(_columns(subject))}
+    return {heading: panels for heading, panels in sections.items() if panels}
+
+
+def _overview(subject: Subject, scores: Scores | None, effects: bool) -> Iterator[Panel]:
     model = subject.model
-    effects = isinstance(model, EffectModel) and any(map(len, subject.tables))
     weights = isinstance(model, RuleSum) and bool(model.rules)
     if effects:
         caption = "Largest share first, with 95% intervals. A hollow dot may be chance."
@@ -52,12 +59,8 @@ def panels_of(subject: Subject, scores: Scores | None) -> Iterator[Panel]:
         )
     if scores is not None:
         yield _held_out(model.target.classes, scores)
-    if effects:
-        yield from _variance(subject)
     if (effects or weights) and not isinstance(model.link, Identity | Softmax):
         yield Panel("The link", "Effects are added up, and this curve turns their sum into the prediction.", plot_link)
-    if effects:
-        yield from _columns(subject)
 
 
 def _held_out(classes: tuple[Any, ...] | None, scores: Scores) -> Panel:
@@ -86,10 +89,10 @@ def _columns(subject: Subject) -> Iterator[Panel]:
     encoding = subject.model.encoding
     sites = [encoding.columns[index] for index in find_sites(encoding)]
     if sites:
-        zero = "the wild type, which has a dot" if sites[0].kind == "mutation" else "the site's average"
+        zero = "the wild type, which has a dot" if sites[0].kind == "mutation" else "the average at its site"
         caption = f"Each level's own effect, against {zero}. A grey cell was never seen."
         for name in subject.classes if 0 < len(subject.classes) <= _MOST_MAPS else [None]:
-            title = "Levels by site" + ("" if name is None else f": class {name}")
+            title = "Effect of each level" + ("" if name is None else f": class {name}")
             yield Panel(title, caption, partial(plot_sites, of_class=name))
     alone = {encoding.bit_columns[term[0]] for table in subject.averaged for term in table.terms if len(term) == 1}
     varied = {encoding.columns[index].name for index in alone if encoding.columns[index].width > 1}

@@ -6,8 +6,9 @@ import numpy as np
 
 from cubelearn.errors import InputError
 from cubelearn.models.scores import Scores
-from cubelearn.report.style import BLUE, GREY, WIDTH, Canvas, axes_on, blank, font, label, scale
+from cubelearn.report.style import BLUE, GREY, WIDTH, Canvas, axes_on, blank, font, label
 from cubelearn.report.subject import Subject
+from cubelearn.report.ticks import log_ticks, round_ticks
 from cubelearn.tables import Target
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def plot_predictions(model: Any, ax: Canvas = None, *, scores: Scores | None = N
     ends = _draw_calibration(ax, scores, target) if target.classes else _draw_rows(ax, scores, target)
     ax.plot(ends, ends, color=GREY, linewidth=0.9, zorder=1)
     ax.set(xlim=ends, ylim=ends, box_aspect=1)
-    note = f"{scores.metric} {scores.score:z.3f}\n{scores.rows:,} unseen rows"
+    note = f"{scores.metric} {scores.score:z.3f}\n{scores.rows:,} rows"
     ax.text(0.04, 0.97, note, va="top", transform=ax.transAxes, **font())
     return ax
 
@@ -42,11 +43,14 @@ def _draw_rows(ax: "Axes", scores: Scores, target: Target) -> tuple[float, float
     low, high = pairs.min(), pairs.max()
     spans_decades = 0 < 30 * low < high and np.median(pairs) < high / 8
     ax.scatter(*pairs, 14, BLUE, alpha=0.45, linewidths=0, zorder=2)
-    for axis, name in ((ax.xaxis, "Predicted"), (ax.yaxis, "Observed")):
-        scale(axis, 4, log=spans_decades)
-        axis.set_label_text(label(f"{name} {target.name}", 42, 2))
     margin = 0.05 * (high - low or abs(high) or 1.0)
-    return (low / 1.3, high * 1.3) if spans_decades else (low - margin, high + margin)
+    ends = (low / 1.3, high * 1.3) if spans_decades else (low - margin, high + margin)
+    scale = "log" if spans_decades else "linear"
+    ax.set(xscale=scale, yscale=scale, xlim=ends, ylim=ends)
+    for axis, name in ((ax.xaxis, "Predicted"), (ax.yaxis, "Observed")):
+        (log_ticks if spans_decades else round_ticks)(axis)
+        axis.set_label_text(label(f"{name} {target.name}", 42, 2))
+    return ends
 
 
 def _draw_calibration(ax: "Axes", scores: Scores, target: Target) -> tuple[float, float]:
@@ -60,7 +64,7 @@ def _draw_calibration(ax: "Axes", scores: Scores, target: Target) -> tuple[float
     ax.scatter(predicted, observed, 10 + 200 * shares, BLUE, linewidths=0, zorder=3, clip_on=False)
     classes = target.classes or ()
     event = f"{target.name} = {classes[-1]}" if len(classes) == 2 else "the likeliest class"
-    scale(ax.xaxis, 6)
-    scale(ax.yaxis, 6)
+    round_ticks(ax.xaxis, 6)
+    round_ticks(ax.yaxis, 6)
     ax.set(xlabel=label(f"Predicted probability of {event}", 46, 2), ylabel="Observed frequency")
     return -0.03, 1.03

@@ -10,7 +10,6 @@ from unicodedata import category, east_asian_width
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 # Axes to draw on; an empty figure, which is sized to suit the plot; or None for a new pyplot figure.
@@ -56,20 +55,6 @@ def blank(canvas: Canvas, message: str) -> "Axes":
     ax.set_axis_off()
     ax.text(0.5, 0.5, message, ha="center", va="center", transform=ax.transAxes, **font(color=GREY))
     return ax
-
-
-def scale(axis: "Axis", ticks: int = 5, *, log: bool = False) -> None:
-    """Give a numeric axis a few round ticks, written in full, and faint grid lines."""
-    from matplotlib.ticker import MaxNLocator, NullLocator
-
-    if log:
-        axis.axes.set(**{f"{'x' if axis is axis.axes.xaxis else 'y'}scale": "log"})
-        axis.set_minor_locator(NullLocator())
-    else:
-        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
-    axis.set_major_formatter(lambda value, _: f"{value:z,.9g}".replace("-", "−"))
-    axis.grid(color=FAINT, linewidth=0.7)
-    axis.axes.set_axisbelow(True)
 
 
 def font(**changes: Any) -> dict[str, Any]:

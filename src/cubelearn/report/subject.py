@@ -1,13 +1,11 @@
 """What a plot or a page is about: a model, with what has been worked out from it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
-from cubelearn.arrays import Bools, Floats
+from cubelearn.arrays import Bools
 from cubelearn.errors import InputError
 from cubelearn.models.effect_table import EffectTable
 from cubelearn.models.effect_text import effect_unit
@@ -42,8 +40,8 @@ class Subject:
 
     @cached_property
     def tables(self) -> list[EffectTable]:
-        """The effects of each sum."""
-        return self.model.tables(self.reference)
+        """The effects of each sum, with each column's steps folded into one row."""
+        return [table.folded() for table in self.model.tables(self.reference)]
 
     @cached_property
     def averaged(self) -> list[EffectTable]:
@@ -70,19 +68,20 @@ class Subject:
         tables = [self.averaged[output] for output in self.outputs(of_class) if len(self.averaged[output])]
         totals: dict[Any, float] = defaultdict(float)
         for table in tables:
-            for key, share in _pair_shares(table) if by == "pair" else table.totals(by).items():
+            for key, share in table.totals(by).items():
                 totals[key] += share / len(tables)
         return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
-    def shown(self, effects: Floats) -> Floats:
-        """Put effects in the unit that `unit` names."""
-        return 100 * (self.model.link.mean(effects) - 1) if isinstance(self.model.link, Log) else effects
+    @property
+    def logarithms(self) -> bool:
+        """Whether effects are logarithms of factors."""
+        return isinstance(self.model.link, Log)
 
     def unit(self, outputs: list[int]) -> str:
         """Name what the effects of these sums are changes in."""
         link, target = self.model.link, self.model.target
         if target.classes is None:
-            return f"{target.name} (%)" if isinstance(link, Log) else effect_unit(link, target)
+            return effect_unit(link, target)
         if len(outputs) > 1:
             return f"{effect_unit(link, target)} of the class"
         return f"{effect_unit(link, target)} of {target.name} = {target.classes[outputs[0] if self.classes else -1]}"
@@ -93,12 +92,3 @@ def first(items: list[Any], limit: int) -> list[Any]:
     if limit < 1:
         raise InputError(f"A plot needs a limit of at least 1, not {limit}.")
     return items[:limit]
-
-
-def _pair_shares(table: EffectTable) -> Iterator[tuple[Any, float]]:
-    """Split each term's share equally among the pairs of columns in it and in its aliases of the same degree."""
-    columns = [table.encoding.columns[index].name for index in table.encoding.bit_columns]
-    for term, aliases, share in zip(table.terms, table.aliases, table.shares.tolist(), strict=True):
-        equals = (other for other in (term, *aliases) if len(other) == len(term))
-        pairs = [(columns[a], columns[b]) for other in equals for a, b in combinations(other, 2)]
-        yield from ((pair, share / len(pairs)) for pair in pairs)

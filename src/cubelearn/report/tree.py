@@ -19,7 +19,7 @@ _LETTER, _LINE, _GAP = 0.068, 0.135, 0.16
 _SIZE = 8.5
 
 
-def plot_tree(model: Any, ax: Canvas = None, *, limit: int = 32) -> "Axes":
+def plot_tree(model: Any, ax: Canvas = None, *, limit: int = 50) -> "Axes":
     """Draw a tree, with each leaf's prediction and training rows. A branch is as thick as its share of the rows.
 
     Args:

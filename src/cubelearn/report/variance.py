@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cubelearn.errors import InputError
+from cubelearn.models.effect_text import LEAST_SHARE, by_order
 from cubelearn.models.effects import EffectModel
 from cubelearn.report.style import BLUE, GREY, INK, WIDTH, Canvas, axes_on, blank, font, label, text_width
 from cubelearn.report.subject import Subject, first
@@ -12,9 +14,6 @@ from cubelearn.report.subject import Subject, first
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# A smaller share prints as 0.0%.
-LEAST_SHARE = 0.0005
-_ORDERS = {1: "single columns", 2: "pairs", 3: "triples"}
 _MEASURE = "Share of the model's variance"
 
 
@@ -25,14 +24,13 @@ def plot_variance(
 
     The shares of three or more classes are averaged, unless `of_class` names one.
     """
+    if by == "pair":
+        raise InputError("Shares by pair are drawn by plot_interactions.")
     shares = Subject.of(model, EffectModel).shares(by, of_class)
     if not shares:
         return blank(ax, "No effects were found.")
     if by == "degree":
-        bars = [
-            (_ORDERS.get(degree, f"{degree} at once"), shares.get(degree, 0.0)) for degree in range(1, max(shares) + 1)
-        ]
-        rest = 0
+        bars, rest = list(by_order(shares).items()), 0
     else:
         bars = first([(name, share) for name, share in shares.items() if share >= LEAST_SHARE], limit)
         if rest := len(shares) - len(bars):
@@ -70,7 +68,7 @@ def plot_interactions(model: Any, ax: Canvas = None, *, limit: int = 10, of_clas
     ax.pcolormesh(lower, cmap="Blues", norm=PowerNorm(0.5, 0, grid.max()), edgecolors="white", linewidth=1.5)
     for row, column in np.argwhere(lower.filled(0) > 0).tolist():
         percent = 100 * grid[row, column]
-        style = font(size=8, color="white" if grid[row, column] > 0.4 * grid.max() else INK)
+        style = font(size=8, color="white" if grid[row, column] > 0.33 * grid.max() else INK)
         ax.text(column + 0.5, row + 0.5, f"{percent:.{int(percent < 9.95)}f}", ha="center", va="center", **style)
     ax.set_xticks(np.arange(count) + 0.5, texts[:-1], rotation=45, ha="right", rotation_mode="anchor")
     ax.set_yticks(np.arange(count) + 0.5, texts[1:])
