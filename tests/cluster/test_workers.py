@@ -82,6 +82,12 @@ def test_each_worker_keeps_a_shard_through_folds_and_pilots(client):
     assert sorted(worker for (worker,) in holders) == sorted(client.nthreads())
 
 
+def test_each_round_gets_its_own_large_arguments():
+    sample, values = packed(in_parts(FRAME, (ROWS,)), "y"), np.ones(100_000)
+    states = [sample.map(lambda block, large: block.rows * large[0], k * values) for k in range(3)]
+    assert [state.sum(lambda rows, large: rows * large[0], 2 * values) for state in states] == [0, 2 * ROWS, 4 * ROWS]
+
+
 @pytest.mark.parametrize("kind", ["memory", "array", "other chunks", "series", "other partitions"])
 def test_labels_and_weights_are_matched_by_position(kind):
     weights = np.where(np.arange(ROWS) < 100_000, 1.0, np.arange(ROWS) % 3)

@@ -42,9 +42,8 @@ def worker_threads(client: Any) -> list[str]:
 
 def each(client: Any, function: Callable[..., Any], futures: Sequence[Any], *args: Any) -> list[Any]:
     """Start `function(value, *args)` beside the value of each future."""
-    # As bytes, the arguments are pickled once, and Dask does not search them for tasks.
-    call, name = cloudpickle.dumps((function, args)), f"cubelearn-{uuid4().hex}"
-    return client.map(_call, futures, call=call, key=[(name, number) for number in range(len(futures))])
+    name = f"cubelearn-{uuid4().hex}"
+    return client.map(_Call(function, args), futures, key=[(name, number) for number in range(len(futures))])
 
 
 def gathered(client: Any, futures: Sequence[Any]) -> list[Any]:
@@ -70,9 +69,18 @@ def computed(combine: Callable[[Any, Any], Any], tasks: Sequence[Any]) -> Any:
     return reduced(client, combine, client.compute(list(tasks)))
 
 
-def _call(value: Any, call: bytes) -> Any:
-    function, args = pickle.loads(call)
-    return function(value, *args)
+class _Call:
+    """A function with its later arguments, as bytes that the scheduler need not open.
+
+    They must not be keywords of `Client.map`, which keeps a large one under its name, where calls would collide.
+    """
+
+    def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
+        self.pickled = cloudpickle.dumps((function, args))
+
+    def __call__(self, value: Any) -> Any:
+        function, args = pickle.loads(self.pickled)
+        return function(value, *args)
 
 
 def _fold(combine: Callable[[Any, Any], Any], *values: Any) -> Any:
