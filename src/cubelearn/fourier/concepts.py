@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from cubelearn.arrays import Bools, Floats
 from cubelearn.bits import BitMatrix
+from cubelearn.checks import whole
 from cubelearn.errors import InputError
 from cubelearn.fourier.examples import Sampler
-from cubelearn.fourier.sizes import whole
 from cubelearn.models.expansion import Subcubes
 from cubelearn.models.rule_list import RuleList
 from cubelearn.models.rule_sum import RuleSum
@@ -81,7 +81,7 @@ def random_list(n: int, length: int | None = None, random_state: Seed = 0) -> Ru
 def random_read_once_tree(n: int, leaves: int, random_state: Seed = 0) -> Tree:
     """Draw a tree that tests each variable at most once. A node divides its leaves between its sides at random."""
     rng = np.random.default_rng(random_state)
-    unused = _distinct(rng, n, "leaves - 1", whole("leaves", leaves, least=1) - 1)
+    unused = _distinct(rng, n, "leaves - 1", whole("leaves", leaves) - 1)
 
     def grow(size: int) -> Nested:
         if size == 1:
@@ -95,7 +95,7 @@ def random_read_once_tree(n: int, leaves: int, random_state: Seed = 0) -> Tree:
 def random_tree(n: int, leaves: int, random_state: Seed = 0) -> Tree:
     """Draw a tree that may test a variable in many branches, though once at most along a path."""
     rng = np.random.default_rng(random_state)
-    if whole("leaves", leaves, least=1) > 2 ** whole("n", n, least=1):
+    if whole("leaves", leaves) > 2 ** whole("n", n):
         raise InputError(f"A tree over {n} variables has at most {2**n:,} leaves, not {leaves:,}.")
 
     def grow(size: int, free: list[int]) -> Nested:
@@ -112,7 +112,7 @@ def random_tree(n: int, leaves: int, random_state: Seed = 0) -> Tree:
 def random_weighted_dnf(n: int, terms: int, k: int, random_state: Seed = 0) -> RuleSum:
     """Draw conjunctions of k literals each, with weights that add up to 1."""
     rng = np.random.default_rng(random_state)
-    weights = rng.dirichlet(np.ones(whole("terms", terms, least=1)))
+    weights = rng.dirichlet(np.ones(whole("terms", terms)))
     return RuleSum.of(n, [({v: int(rng.integers(2)) for v in _distinct(rng, n, "k", k)}, w) for w in weights])
 
 
@@ -145,7 +145,7 @@ def mean_error(
 ) -> float:
     """Estimate the paper's error, the mean of |p̂ - p|, on rows that no seed of `draw` repeats."""
     rng = np.random.default_rng(random_state).spawn(1)[0]
-    bits = BitMatrix.from_rows(_bits(rng, whole("rows", rows, least=1), _variables(concept), density))
+    bits = BitMatrix.from_rows(_bits(rng, whole("rows", rows), _variables(concept), density))
     return float(np.abs(hypothesis.probability(bits) - concept.probability(bits)).mean())
 
 
@@ -154,7 +154,7 @@ def _variables(concept: Concept) -> int:
 
 
 def _distinct(rng: np.random.Generator, n: int, name: str, count: int) -> list[int]:
-    if whole(name, count) > whole("n", n, least=1):
+    if whole(name, count, 0) > whole("n", n):
         raise InputError(f"{name} is {count}, but there are only {n} variables to test.")
     return rng.choice(n, count, replace=False).tolist()
 
@@ -163,7 +163,7 @@ def _bits(rng: np.random.Generator, rows: int, n: int, density: ArrayLike) -> Bo
     chances = np.asarray(density, np.float32)
     if chances.shape not in ((), (n,)) or not ((chances >= 0) & (chances <= 1)).all():
         raise InputError(f"density must be a probability, or {n} of them, not {chances}.")
-    X = np.empty((whole("rows", rows), n), bool)
+    X = np.empty((whole("rows", rows, 0), n), bool)
     step = max(1, _CELLS // n)
     for part in np.split(X, range(step, rows, step)):
         np.less(rng.random(part.shape, np.float32), chances, out=part)

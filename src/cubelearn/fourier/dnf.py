@@ -7,9 +7,10 @@ from scipy.linalg import lstsq
 
 from cubelearn.arrays import Floats, Ints
 from cubelearn.bits import Block
+from cubelearn.checks import whole
 from cubelearn.fourier.averages import overlaps, terms_up_to
 from cubelearn.fourier.examples import proof_source, rows_alone
-from cubelearn.fourier.sizes import require_room, sample_size, term_count, whole
+from cubelearn.fourier.sizes import require_room, sample_size, term_count
 from cubelearn.fourier.stepwise import stepwise_conjunctions
 from cubelearn.models.spectrum import Spectrum
 
@@ -42,7 +43,7 @@ def learn_weighted_dnf(
         sample_weight: How many times each row was drawn.
         n_jobs: Threads. None is all cores.
     """
-    k = whole("k", k)
+    k = whole("k", k, 0)
     if epsilon is None:
         return stepwise_conjunctions(rows_alone(X, y, sample_weight, delta, n_jobs, uniform=False), k).to_spectrum()
     source = proof_source(X, y, sample_weight, n_jobs, uniform=False)

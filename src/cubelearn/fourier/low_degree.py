@@ -3,10 +3,11 @@
 from typing import Any
 
 from cubelearn.arrays import Floats
+from cubelearn.checks import whole
 from cubelearn.fourier.averages import label_sums, terms_up_to, weight_sums
 from cubelearn.fourier.examples import Examples, proof_source, rows_alone
 from cubelearn.fourier.significance import discoveries
-from cubelearn.fourier.sizes import require_room, sample_size, term_count, whole
+from cubelearn.fourier.sizes import require_room, sample_size, term_count
 from cubelearn.fourier.uniformity import require_balanced
 from cubelearn.models.spectrum import Spectrum
 
@@ -80,5 +81,5 @@ def _spectrum(n: int, degree: int, averages: Floats) -> Spectrum:
 
 def check_degree(n: int, degree: int) -> None:
     """Refuse a degree whose terms would not fit in memory."""
-    terms = term_count(n, whole("degree", degree))
+    terms = term_count(n, whole("degree", degree, 0))
     require_room(f"Degree {degree} over {n:,} variables", terms, MOST_TERMS, terms * (16 + 4 * min(degree, n)))

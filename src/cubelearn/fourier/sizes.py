@@ -6,9 +6,9 @@ with probability at most 2·exp(-2·m·t²). Half of ε² is spent on the terms 
 
 from decimal import Decimal
 from math import ceil, comb, e, log, log2, sqrt
-from numbers import Integral
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
+from cubelearn.checks import whole
 from cubelearn.errors import InputError
 
 ConceptClass: TypeAlias = Literal["low_degree", "tree", "decision_list", "read_once_tree", "weighted_dnf"]
@@ -48,26 +48,26 @@ def sample_size(
         degree: The degree above which at most ε²/2 of energy lies, or the k of a k-DNF.
         leaves: The most leaves that the tree has.
     """
-    n = whole("n", n, least=1)
+    n = whole("n", n)
     delta = _checked(epsilon, delta)
     match concept_class:
         case "low_degree":
-            return _rows_to_estimate(term_count(n, whole("degree", degree)), epsilon, delta)
+            return _rows_to_estimate(term_count(n, _needed("degree", degree)), epsilon, delta)
         case "tree":
-            return _rows_to_estimate(term_count(n, tree_degree(whole("leaves", leaves), epsilon)), epsilon, delta)
+            return _rows_to_estimate(term_count(n, tree_degree(_needed("leaves", leaves), epsilon)), epsilon, delta)
         case "decision_list":
             return list_plan(n, epsilon, delta).rows
         case "read_once_tree":
             return read_once_plan(n, epsilon, delta).rows
         case "weighted_dnf":
-            return _rows_for_least_squares(term_count(n, whole("degree", degree)), epsilon, delta)
+            return _rows_for_least_squares(term_count(n, _needed("degree", degree)), epsilon, delta)
     raise InputError(f"Unknown concept class {concept_class!r}. Choose from {', '.join(get_args(ConceptClass))}.")
 
 
 def tree_degree(leaves: int, epsilon: float) -> int:
     """Give the degree at which `learn_low_degree` learns any tree with this many leaves (Theorem 4.1)."""
     _check_share("epsilon", epsilon)
-    return min(whole("leaves", leaves, least=1) - 1, max(0, ceil(log2(leaves / (4 * epsilon**2)))))
+    return min(whole("leaves", leaves) - 1, max(0, ceil(log2(leaves / (4 * epsilon**2)))))
 
 
 def term_count(n: int, degree: int) -> int:
@@ -88,13 +88,6 @@ def read_once_plan(n: int, epsilon: float, delta: float | None) -> Plan:
     light = epsilon**2 / n
     depth = ceil(log2(2 / light))
     return _plan(n, depth, light / (8 * depth), n * 2**depth, epsilon, delta)
-
-
-def whole(name: str, value: int | None, least: int = 0) -> int:
-    """Check an argument that counts something."""
-    if not isinstance(value, Integral) or value < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
 
 
 def require_room(subject: str, terms: int, limit: int, size: int) -> None:
@@ -127,6 +120,12 @@ def _rows_for_least_squares(terms: int, epsilon: float, delta: float) -> int:
         gap = sqrt(2 * terms * log(e * rows / terms)) + sqrt(risk / 2)
         rows = ((on_rows + gap) / epsilon) ** 2
     return ceil(rows)
+
+
+def _needed(name: str, value: int | None) -> int:
+    if value is None:
+        raise InputError(f"The sample size of this concept class depends on {name}: give it.")
+    return whole(name, value, 0)
 
 
 def _checked(epsilon: float, delta: float | None) -> float:
