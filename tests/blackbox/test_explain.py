@@ -175,6 +175,11 @@ def test_a_nan_names_its_input_and_the_rest_of_the_batch_is_kept():
     assert len(caught.value.paid) == 15
 
 
+def test_an_additive_function_needs_few_more_queries_than_variables():
+    weights = np.random.default_rng(0).normal(size=30)
+    assert relative_error(cl.explain(lambda x: x @ weights, 30, 45).shapley, weights) < 1e-3
+
+
 def test_f_may_overwrite_its_input():
     def careless(x):
         total = x @ np.arange(12.0)
@@ -190,7 +195,7 @@ def test_f_may_overwrite_its_input():
         ({"budget": 11}, "minimum of 12"),
         ({"budget": 20.5}, "whole number"),
         ({"n": 0}, "n must be at least 1"),
-        ({"n": 10**6}, "at most 5,000"),
+        ({"n": 10**6}, "at most 2,048"),
         ({"precision": 0}, "above 0"),
         ({"names": "ab"}, "2 names for 10"),
         ({"resume": Queries.none(3)}, "have 3 variables"),

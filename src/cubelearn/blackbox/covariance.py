@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import blas
 
 from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.bits.jit import kernel
@@ -112,10 +113,10 @@ class Covariance:
 
     def between(self, x: Bools, other: Bools) -> Floats:
         """Give the covariance of the values at two sets of rows, without noise."""
-        out = (signs(x) * self.linear) @ signs(other).T
+        out = self._nearness(x, other)
         ends = (self.amplitude(x), self.amplitude(other), x.sum(axis=1), other.sum(axis=1))
-        _add_products(out, self._nearness(x, other), self.scales, self.trend, *ends)
-        return out
+        _mix_products(out, self.scales, self.trend, *ends)
+        return blas.dgemm(self.linear, signs(other).T, signs(x).T, 1.0, out.T, trans_a=True, overwrite_c=True).T
 
     def within(self, x: Bools) -> Floats:
         """Give the covariance of the values at distinct rows, with noise."""
@@ -179,16 +180,16 @@ def _exponentiate(values: Floats) -> None:
 
 
 @kernel
-def _add_products(
-    out: Floats, nearness: Floats, scales: Floats, trend: Floats, left: Floats, right: Floats, rows: Ints, columns: Ints
+def _mix_products(
+    out: Floats, scales: Floats, trend: Floats, left: Floats, right: Floats, rows: Ints, columns: Ints
 ) -> None:
-    """Add the product kernels and the trend. `left` and `right` are amplitudes; `rows` and `columns` are sizes."""
+    """Turn nearness into the product kernels plus the trend, given each side's amplitudes and then its sizes."""
     first, second, third = scales[0], scales[1], scales[2]
     for i in range(out.shape[0]):
         for j in range(out.shape[1]):
-            slow = nearness[i, j]
+            slow = out[i, j]
             middle = slow**4
-            out[i, j] += left[i] * right[j] * (first * slow + second * middle + third * middle**4)
+            out[i, j] = left[i] * right[j] * (first * slow + second * middle + third * middle**4)
         by_size = trend[rows[i]]
         for j in range(out.shape[1]):
             out[i, j] += by_size[columns[j]]

@@ -17,21 +17,27 @@ from cubelearn.models.spectrum import Spectrum
 # The costs of choosing queries and of the process are cubic, so each takes only the first so many.
 MOST_CHOSEN = 1024
 MOST_CONDITIONED = 4096
-MOST_SEARCHED = 32768
-_SPARSE = 0.8  # Terms that leave less of the variance than this are worth a longer search.
+MOST_SEARCHED = 20480
+_SPARSE = 0.7  # Terms that leave less of the variance than this are worth a longer search.
 
 
 class Learner:
-    """The posterior so far, while queries arrive. There is none until two values differ."""
+    """The posterior so far, while queries arrive. There is none until two values differ.
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        self._rng = rng
+    With `pairing`, the first inputs come with their complements. That halves what they say of an additive function,
+    which a small budget cannot afford.
+    """
+
+    def __init__(self, rng: np.random.Generator, pairing: bool) -> None:
+        self._rng, self._pairing = rng, pairing
         self._posterior: Posterior | None = None
 
     def propose(self, queries: Queries, count: int) -> Bools:
         """Choose new inputs: one by one at first, and later at random from the sizes where f is least known."""
-        if self._posterior is None:
+        if self._posterior is None and self._pairing:
             return design.paired(queries.inputs, count, self._rng)
+        if self._posterior is None:
+            return draw(queries.inputs, count, np.ones(queries.n + 1), self._rng)
         if len(queries) < MOST_CHOSEN:
             return design.informative(self._posterior, queries.inputs, count, self._rng)
         spread = design.spread_by_size(self._posterior, queries.inputs, self._rng)

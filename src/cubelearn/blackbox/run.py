@@ -19,7 +19,7 @@ from cubelearn.blackbox.surrogate import Units
 from cubelearn.errors import InputError
 from cubelearn.models.spectrum import Spectrum
 
-MOST_VARIABLES = 5000
+MOST_VARIABLES = 2048
 MOST_QUERIES = 1 << 22
 _FIRST_STAGE = 40
 _EARLIEST_STOP = 100
@@ -47,7 +47,7 @@ def explain(
 
     Args:
         f: Takes a boolean array of shape (k, n) and returns k finite numbers. It never gets an input twice.
-        n: The number of variables, from 1 to 5,000.
+        n: The number of variables, from 1 to 2,048.
         budget: The most inputs to query, counting resumed ones. The minimum is n + 2, or 2 for one variable, and
             from 2**n up the result is exact. The default is 1,024 or 8n, whichever is more, and 16 times that with
             a `precision`.
@@ -77,7 +77,7 @@ def _run(
     oracle: Oracle, total: int, precision: float | None, names: tuple[str, ...], rng: np.random.Generator
 ) -> Explanation:
     """Learn in stages of growing size. The last, or each one if a precision is wanted, ends with held-out queries."""
-    n, resumed, learner = len(names), len(oracle.paid), Learner(rng)
+    n, resumed, learner = len(names), len(oracle.paid), Learner(rng, pairing=total >= 3 * len(names))
     oracle.ask(fresh(np.repeat([[False], [True]], n, axis=1), set(keys_of(oracle.paid.inputs))))
     everything = 1 << n
     if total == everything and (precision is None or total <= _EARLIEST_STOP):
@@ -125,7 +125,8 @@ def _stages(total: int, n: int, resumed: int, cautious: bool) -> list[int]:
     """Give the numbers of queries after which the model is refitted."""
     last = total - _held_out(total)
     sizes = [min(last, MOST_CHOSEN)]
-    while (smaller := int(sizes[0] / (2 if sizes[0] > MOST_CHOSEN // 2 else _GROWTH))) >= max(_FIRST_STAGE, n):
+    costly = MOST_CHOSEN // 2 if n <= 32 else 0  # Stages larger than this double, to save time.
+    while (smaller := int(sizes[0] / (2 if sizes[0] > costly else _GROWTH))) >= max(_FIRST_STAGE, n):
         sizes.insert(0, smaller)
     while cautious and sizes[-1] * _GROWTH < last:
         sizes.append(int(sizes[-1] * _GROWTH))

@@ -21,7 +21,7 @@ from cubelearn.models.terms import degrees, stack_terms, tidy
 
 LEAST_SCALE = 1e-9
 _MOST_TERMS = 1500  # Besides one for each variable.
-_OFFERED = 600  # New terms in a round.
+_OFFERED = 500  # New terms in a round.
 _UPDATES = 3  # Reweightings in a round.
 _PACE = 0.8  # How far each moves the log variances.
 _STALLED = 0.85  # A round that leaves more of the scale than this has stalled.
@@ -113,7 +113,7 @@ class Standouts:
 def search(start: Standouts, prior: Covariance, x: Bools, whitening: Whitening, rounds: int) -> Standouts:
     """Offer new terms and reweight the pool, until the scale stops falling."""
     bits, found = BitMatrix.from_rows(x), start
-    most = min(_MOST_TERMS + prior.n, max(len(x), 16))
+    most = min(_MOST_TERMS + prior.n, max(3 * len(x) // 4, min(len(x), 256), 16))
     deep = True
     for _ in range(rounds):
         before = found.scale

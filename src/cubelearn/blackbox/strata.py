@@ -23,7 +23,9 @@ class Strata:
         """Apply the map to a vector or a matrix."""
         rows = np.arange(len(self.size))
         means = csr_array((1 / np.bincount(self.size)[self.size], (self.size, rows))) @ values
-        return ((values - means[self.size]).T / self.spread[self.size]).T
+        out = values - means[self.size]
+        np.divide(out.T, self.spread[self.size], out=out.T)
+        return out
 
     dual = whiten  # The map is symmetric.
 
