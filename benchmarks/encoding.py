@@ -1,5 +1,6 @@
 """Turning tables into bits, beside LightGBM's binning of the same table."""
 
+from functools import partial
 from pathlib import Path
 
 import lightgbm as lgb
@@ -8,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
+import cubelearn as cl
 from benchmarks.measure import best_time, peak_memory, print_table, timed
 from cubelearn.tables.ingest import survey
 
@@ -39,12 +41,32 @@ def bin_with_lightgbm(X, y):
 
 def compare(name, X):
     y = np.random.default_rng(1).normal(size=X.shape[0])
+    encode(X[:300], y[:300])
     megabytes = peak_memory(lambda: encode(X, y))[2]
     ours = best_time(lambda: encode(X, y), 1)
     theirs = timed(lambda: bin_with_lightgbm(X.astype(np.float32) if sparse.issparse(X) else X, y))[1]
     return name, ours, megabytes, theirs, theirs / ours
 
 
+def predictions():
+    rng = np.random.default_rng(0)
+    for name, X in ("100 bits", rng.integers(0, 2, (200_000, 100), np.uint8)), ("20 reals", rng.random((200_000, 20))):
+        train = X[:3000]
+        y = (train[:, :8:2] > 0.5) * (train[:, 1:8:2] > 0.3) @ [1, 2, 3, 4] + rng.normal(size=3000)
+        peer = lgb.train({"num_threads": 1, "verbose": -1}, lgb.Dataset(train, y), 100)
+        yield name, "LightGBM, 100 trees", *prediction_times(partial(peer.predict, num_threads=1), X)
+        for kind in cl.SpectrumRegressor, cl.RuleSumRegressor:
+            yield name, kind.__name__, *prediction_times(kind(n_jobs=1).fit(train, y).predict, X)
+
+
+def prediction_times(predict, X):
+    row = X[:1]
+    return 1e3 * best_time(lambda: [predict(row) for _ in range(1000)]), 1e3 * best_time(lambda: predict(X), 1)
+
+
 def run(shared: Path) -> None:
     header = ["Table", "Encoding, s", "Extra MB", "LightGBM's Dataset, s", "Ratio"]
     print_table("From a table to bits, one thread", header, (compare(*table) for table in tables(shared)))
+    print_table(
+        "Predicting from an array, one thread", ["Columns", "Model", "One row, µs", "200,000 rows, ms"], predictions()
+    )

@@ -36,6 +36,17 @@ def test_a_block_that_is_gone_frees_its_share_of_the_budget():
     assert keeper.held == 0
 
 
+def test_a_large_block_moves_off_the_heap_and_is_still_counted(monkeypatch):
+    monkeypatch.setattr(spill, "_OWN_PAGES_BYTES", 100)
+    keeper, block = Spill(budget=10_000), block_of(0)
+    kept = keeper.keep(block)
+    assert np.array_equal(kept.bits.words, block.bits.words)
+    del block
+    assert (kept.bits.words.flags.owndata, keeper.held) == (False, 9640)
+    del kept
+    assert keeper.held == 0
+
+
 def test_the_budget_comes_from_the_environment(monkeypatch):
     monkeypatch.setenv("CUBELEARN_MEMORY_MB", "3")
     assert Spill().budget == 3 << 20

@@ -22,6 +22,7 @@ BUDGET_VARIABLE = "CUBELEARN_MEMORY_MB"
 _DEFAULT_MEGABYTES = 1024
 # Many blocks share a file, since each mapping holds a file descriptor.
 _FILE_BYTES = 256 << 20
+_OWN_PAGES_BYTES = 256 << 10
 
 
 class Spill:
@@ -36,15 +37,16 @@ class Spill:
         self._end = 0
 
     def keep(self, block: Block) -> Block:
-        """Give the block itself, or an equal one whose arrays are mapped from a file."""
+        """Give an equal block, in memory or mapped from a file."""
         arrays = {field.name: getattr(block, field.name) for field in fields(block)}
         arrays = {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
         size = block.bits.words.nbytes + sum(array.nbytes for array in arrays.values())
         with self._lock:
             if self.held + size <= self.budget or not block.rows:
                 self.held += size
-                weakref.finalize(block.bits.words, self._release, size)
-                return block
+                bits = in_own_pages(block.bits)
+                weakref.finalize(bits.words, self._release, size)
+                return block if bits is block.bits else replace(block, bits=bits)
             mapped: dict[str, Any] = {name: self._write(array) for name, array in arrays.items()}
             return replace(block, bits=BitMatrix(self._write(block.bits.words), block.rows), **mapped)
 
@@ -67,6 +69,17 @@ class Spill:
         mapped = np.frombuffer(self._map, array.dtype, array.size, self._end).reshape(array.shape)
         self._end += -(-array.nbytes // 64) * 64
         return mapped
+
+
+def in_own_pages(bits: BitMatrix) -> BitMatrix:
+    """Move a large matrix off the heap, which would hold on to the memory of a whole sample that has been dropped."""
+    words = bits.words
+    if words.nbytes < _OWN_PAGES_BYTES or not words.flags.owndata:
+        return bits
+    pages = mmap.mmap(-1, words.nbytes, access=mmap.ACCESS_COPY)
+    moved = np.frombuffer(pages, np.uint64).reshape(words.shape)
+    moved[:] = words
+    return BitMatrix(moved, bits.rows)
 
 
 def memory_budget() -> int:

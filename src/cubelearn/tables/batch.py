@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from cubelearn.arrays import Bools, Words
 from cubelearn.bits import BitMatrix, pack, unpack
 from cubelearn.bits.packing import all_rows
+from cubelearn.bits.spill import in_own_pages
 from cubelearn.errors import InputError
 from cubelearn.tables.values import BadValue, Numbers, Values, read_values
 
@@ -110,7 +111,7 @@ class Batch(ABC):
     def compact(self) -> "Batch":
         """The same values, as bits if they all are."""
         bits, packed = self.flags
-        return BitBatch(bits, self.header) if packed.all() else self
+        return BitBatch(in_own_pages(bits), self.header) if packed.all() else self
 
 
 @dataclass(eq=False)
