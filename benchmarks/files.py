@@ -1,4 +1,7 @@
-"""What it costs to fit from a CSV file and not from memory, beside PyArrow's time to read the file."""
+"""What it costs to fit from a CSV file and not from memory, beside PyArrow's time to read the file.
+
+The model is a tree, whose fit is quick enough not to hide the reading.
+"""
 
 import subprocess
 import sys
@@ -44,12 +47,12 @@ def command(*arguments: object) -> float:
 
 def compare(name: str, table: pa.Table, folder: Path) -> list[object]:
     large, tiny = folder / "large.csv", folder / "tiny.csv"
-    for path, rows in (large, table), (tiny, table.select([0, "y"]).slice(0, 8)):
+    for path, rows in (large, table), (tiny, table.select([0, "y"]).slice(0, 9)):
         csv.write_csv(rows, path, csv.WriteOptions(quoting_style="none"))
     arrow, ours = best_time(lambda: csv.read_csv(large), 2), best_time(lambda: read(large), 2)
-    cl.SpectrumClassifier().fit(table.slice(0, 500), "y")
-    fit = timed(lambda: cl.SpectrumClassifier().fit(table, "y"))[1]
-    start, whole = command("fit", tiny, "--target", "y"), command("fit", large, "--target", "y")
+    cl.TreeClassifier().fit(table.slice(0, 500), "y")
+    fit = timed(lambda: cl.TreeClassifier().fit(table, "y"))[1]
+    start, whole = (command("fit", path, "--target", "y", "--model", "tree") for path in (tiny, large))
     return [name, arrow, ours, ours / arrow, fit, start, whole, 2 * arrow + fit + start]
 
 

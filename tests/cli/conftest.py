@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 
 from cubelearn.cli.main import run
+from cubelearn.estimators import holdout
 
 
 @pytest.fixture
 def command(capsys, tmp_path, monkeypatch):
     """Run a command in this process, in an empty folder, and check its exit status."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(holdout, "_ENOUGH_SCORED", 1)  # One fold, not five: scoring has tests of its own.
 
     def command(line, *more, status=0):
         ended = run([*line.split(), *map(str, more)])

@@ -71,6 +71,12 @@ def test_effects_relative_to_a_reference(command):
     assert "no rules" in command("show m.json --sql", status=2).err
 
 
+def test_a_report_from_fit_and_from_show(command):
+    command("fit classes.csv --target good --model list --out m.json --report fit.html")
+    command("show m.json --report show.html")
+    assert all("site" in Path(name).read_text("utf-8") for name in ("fit.html", "show.html"))
+
+
 def test_rules_export_as_code(command):
     command("fit classes.csv --target good --model list --out m.json")
     assert command("show m.json --sql").out.strip() == cl.load("m.json").to_sql().strip()

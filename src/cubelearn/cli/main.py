@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -25,8 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for _name in _COMMANDS:
-    if find_spec(f"cubelearn.cli.{_name}"):
-        app.command(_name)(getattr(import_module(f"cubelearn.cli.{_name}"), _name))
+    app.command(_name)(getattr(import_module(f"cubelearn.cli.{_name}"), _name))
 
 
 def _version(asked: bool) -> None:

@@ -18,6 +18,7 @@ import pytest
 from cubelearn.errors import InputError
 from cubelearn.tables.files import Request, limits, open_table, spool
 from cubelearn.tables.files.request import Expected
+from cubelearn.tables.limits import MAX_COLUMNS
 
 
 def parquet(columns, **options):
@@ -163,8 +164,8 @@ def test_limits_on_text(read):
         read(f"x,y\na,1\n{'b' * (limits.CELL_LENGTH + 1)},2\n")
     with pytest.raises(InputError, match="line 2 is longer than the limit"):
         read("x,y\n" + "1," * limits.LINE_BYTES)
-    with pytest.raises(InputError, match="100,001 columns, and the limit"):
-        read("a," * limits.COLUMNS + "y\n")
+    with pytest.raises(InputError, match="200,001 columns, and the limit"):
+        read("a," * MAX_COLUMNS + "y\n")
 
 
 def test_a_gzip_file_that_expands_without_end_is_refused(read, monkeypatch):

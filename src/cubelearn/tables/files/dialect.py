@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cubelearn.errors import InputError
 from cubelearn.tables.files import limits
 from cubelearn.tables.files.words import name_key
+from cubelearn.tables.limits import MAX_COLUMNS
 
 # Of several that fit, the first is taken: commas and spaces also occur inside cells.
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -59,8 +60,8 @@ def long_cell(place: str) -> InputError:
 
 
 def check_width(width: int, label: str) -> None:
-    if width > limits.COLUMNS:
-        raise InputError(f"{label} has {width:,} columns, and the limit is {limits.COLUMNS:,}.")
+    if width > MAX_COLUMNS:
+        raise InputError(f"{label} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
 
 
 def usual_width(records: Iterable[Record]) -> tuple[int, float]:

@@ -4,7 +4,6 @@ MEGABYTE = 1 << 20
 
 CELL_LENGTH = 100_000
 LINE_BYTES = 8 * MEGABYTE
-COLUMNS = 100_000
 HEADER_LINE = 1_000
 
 # Real tables shrink by a factor of 3 to 100. Only one line repeated without end comes near gzip's best, 1,032.
