@@ -22,7 +22,7 @@ def tables(shared):
     yield "1,000,000 × 100 pandas bool", pd.DataFrame(tall.view(bool))
     yield "1,000,000 × 100 Arrow int8", pa.table({f"c{j}": tall[:, j].astype(np.int8) for j in range(100)})
     yield "10,000 × 20,000 uint8", rng.integers(0, 2, (10_000, 20_000), np.uint8)
-    yield "200,000 × 5,000 sparse, 0.2% ones", sparse.csr_matrix(sparse.random_array((200_000, 5000), density=2e-3) > 0)
+    yield "100,000 × 1,000 sparse, 0.2% ones", sparse.csr_matrix(sparse.random_array((100_000, 1000), density=2e-3) > 0)
     yield "200,000 × 100 real", rng.normal(size=(200_000, 100))
     yield "1,000 × 2,000 real", rng.normal(size=(1000, 2000))
     yield "adult, 32,561 × 15 mixed", pd.read_csv(shared / "data/classification/adult.csv.gz")

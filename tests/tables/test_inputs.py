@@ -22,6 +22,7 @@ FRAMES = {
     "nullable": pd.DataFrame.convert_dtypes,
     "arrow dtypes": lambda table: table.convert_dtypes(dtype_backend="pyarrow"),
     "objects": lambda table: table.astype(dict.fromkeys(["flag", "age", "income", "job", "day"], object)),
+    "columns": lambda table: dict(table.items()),
     "source": lambda table: Pieces(table, [0, 1, 64, 64, 299]),
 }
 ARRAYS = {
@@ -93,6 +94,14 @@ def test_columns_are_matched_by_name():
     numbered = pd.DataFrame(NUMBERS)
     binarizer.fit(numbered)
     assert np.array_equal(binarizer.transform(numbered[[3, 1, 0, 2]][:9]), binarizer.transform(NUMBERS[:9]))
+
+
+def test_rows_can_be_dicts_or_records():
+    binarizer, rows = cl.Binarizer().fit(TABLE), TABLE[:9].to_dict("records")
+    expected = binarizer.transform(TABLE[:9])
+    assert np.array_equal(binarizer.transform(rows), expected)
+    assert np.array_equal(binarizer.transform(rows[0]), expected[:1])
+    assert np.array_equal(binarizer.transform(TABLE[:9].to_records()), expected)
 
 
 def test_renaming_and_reordering_columns_changes_no_bit():

@@ -36,10 +36,9 @@ def as_table(X: Any) -> Any:
         return X if X.format == "csr" or X.shape[0] <= BLOCK_ROWS else X.tocsr()
     if hasattr(X, "collect_schema") and not hasattr(X, "__len__"):
         raise InputError("X is a lazy frame: collect it first, or pass its Arrow batch reader.")
-    if isinstance(X, dict):
-        from pandas import DataFrame
-
-        return DataFrame(X)
+    records = isinstance(X, list) and X and all(isinstance(row, dict) for row in X)
+    if records or isinstance(X, dict) or (isinstance(X, np.ndarray) and X.dtype.names):
+        return _as_frame(X)
     if hasattr(X, "columns"):
         import narwhals
 
@@ -72,9 +71,19 @@ def batches(table: Any, n_jobs: int | None = 1) -> Iterator[Batch]:
         yield from _slices(table, Header())
 
 
+def _as_frame(X: Any) -> Any:
+    """Read named fields: a dict of columns, a dict that is one row, a list of such rows, or a structured array."""
+    from pandas import DataFrame
+
+    try:
+        return DataFrame([X] if isinstance(X, dict) and not any(map(np.ndim, X.values())) else X)
+    except ValueError as error:
+        raise InputError(f"X is not a table: {error}.") from None
+
+
 def _as_array(X: Any) -> NDArray[Any]:
     if np.ma.isMaskedArray(X):
-        return _as_array(X.astype(float if X.dtype.kind in "biuf" else object).filled(np.nan))
+        return _as_array(np.ma.filled(X.astype(float if X.dtype.kind in "biuf" else object), np.nan))
     try:
         array = np.asarray(X)
         if array.dtype.kind in "US" and not isinstance(X, np.ndarray):  # NumPy has turned the numbers into text.
