@@ -4,17 +4,15 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from math import inf
-from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from cubelearn.bits import Block, Sample
-from cubelearn.errors import InputError
+from cubelearn.checks import check_time_limit, seed_of, whole
 from cubelearn.estimators.base import TableClassifier, TableEstimator, TableRegressor
 from cubelearn.models.rule_model import RuleModel
 from cubelearn.models.spectrum import Spectrum
-from cubelearn.onebit.checks import seed_of, whole
 from cubelearn.rules.lists import learn_list
 from cubelearn.rules.selection import Limits
 from cubelearn.rules.sums import learn_sum
@@ -77,7 +75,7 @@ class RuleEstimator(TableEstimator):
             del self._started
 
     def rules(self) -> "pd.DataFrame":
-        """Tabulate the rules in the model's order: `rule`, `conditions`, `rows`, `probability` or `mean`, `low`, `high`.
+        """Tabulate the rules in order: `rule`, `conditions`, `rows`, `probability` or `mean`, `low`, `high`.
 
         A rule sum adds `weight`. With more than two classes there is a row for each `class`.
         """
@@ -126,8 +124,7 @@ class RuleEstimator(TableEstimator):
 
     def _learn(self, sample: Sample[Block], encoding: Encoding, target: Target) -> RuleModel:
         cap, seconds = self.max_conditions, inf if self.time_limit is None else self.time_limit
-        if not (isinstance(seconds, Real) and seconds > 0):
-            raise InputError(f"time_limit is {seconds!r}: give a number of seconds above 0, or None for no limit.")
+        check_time_limit(seconds)
         limits = Limits(
             conditions=None if cap is None else whole("max_conditions", cap, 0, 100_000),
             deadline=(self._started or time.time()) + seconds,

@@ -66,15 +66,18 @@ class RuleModel(Struct, frozen=True, dict=True, kw_only=True, eq=False, omit_def
             raise InputError(f"The model needs {count} × {self.outputs} finite values, not {self.values.shape}.")
         if self.support is not None and self.support.means.shape != (count, len(self.target.classes or [0])):
             raise InputError("The model's row counts do not match its rules.")
-        if self.target.classes and not self.additive:
-            if self.values.min() < 0 or not np.allclose(self.values.sum(axis=1), 1):
-                raise InputError("Each rule's probabilities must lie between 0 and 1, and add up to 1.")
+        probabilities = self.target.classes and not self.additive
+        if probabilities and (self.values.min() < 0 or not np.allclose(self.values.sum(axis=1), 1)):
+            raise InputError("Each rule's probabilities must lie between 0 and 1, and add up to 1.")
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.n_conditions} conditions)"
 
     def __str__(self) -> str:
         return self.summary(None)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
     @property
     def conjunctions(self) -> tuple[Conjunction, ...]:

@@ -14,35 +14,35 @@ if TYPE_CHECKING:
 
 # What a generated function may need to read a value. Every comparison with a missing number or moment is false.
 _READERS = {
-    "missing": '''
+    "missing": """
     def missing(name):
         return str(row[name]).strip() in ("", "<NA>", "NaT") or row[name] is None or row[name] != row[name]
-''',
-    "number": '''
+""",
+    "number": """
     def number(name):
         return float("nan" if missing(name) else row[name])
-''',
-    "text": '''
+""",
+    "text": """
     def text(name):
         if missing(name):
             return ""
         if isinstance(row[name], bool):
             return str(row[name]).lower()
         return str(row[name]).removesuffix(".0") if isinstance(row[name], float) else str(row[name])
-''',
-    "date": '''
+""",
+    "date": """
     def date(name):
         from datetime import UTC, datetime
 
         moment = datetime.fromisoformat(str(row[name]))
         return (moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment).isoformat(" ", "microseconds")
-''',
-    "time": '''
+""",
+    "time": """
     def time(name):
         from datetime import time
 
         return time.fromisoformat(str(row[name])).isoformat("microseconds")
-''',
+""",
 }
 
 
@@ -121,7 +121,9 @@ def _test(condition: Condition) -> str:
 def _range(value: str, missing: str, column: Column, low: float | None, high: float | None) -> str:
     if low is None:
         return f"not {missing}" if high is None else f"{value} <= {_cut(column, high)}"
-    return f"{value} > {_cut(column, low)}" if high is None else f"{_cut(column, low)} < {value} <= {_cut(column, high)}"
+    return (
+        f"{value} > {_cut(column, low)}" if high is None else f"{_cut(column, low)} < {value} <= {_cut(column, high)}"
+    )
 
 
 def _cut(column: Column, cut: float) -> str:

@@ -11,10 +11,10 @@ import numpy as np
 from cubelearn.arrays import Floats
 from cubelearn.rules.pool import Rows, Rule
 
-MARGIN = 0.4  # The log loss that a step back must save, or else this share of what the last condition saved:
-SHARE = 0.1
-LEAST = 0.4
-OVERSHOOT = 2
+_MARGIN = 0.4  # The log loss that a step back must save, or else this share of what the last condition saved:
+_SHARE = 0.1
+_LEAST = 0.4  # Low, because a condition that saves little can open the way to an interaction.
+_OVERSHOOT = 2
 _LARGE = 20_000
 
 
@@ -52,10 +52,10 @@ class FloatingSearch(ABC, Generic[M]):
         self.rows = rows
         self.best = [empty]
         self.current = empty
-        self.margin = MARGIN
+        self.margin = _MARGIN
         self.finished = not rows.pool.sets
         # A large sample has no need of conditions that do no better than the best of all tests does on noise.
-        self.least = LEAST if rows.weight < _LARGE else rows.chance
+        self.least = _LEAST if rows.weight < _LARGE else rows.chance
         self.deadline = np.inf
         self._steps = 0
         self._edited: dict[Rule, int] = {}
@@ -85,7 +85,7 @@ class FloatingSearch(ABC, Generic[M]):
     def grow(self, size: int, deadline: float) -> int:
         """Search a little past `size`, since the best way there is often from above."""
         self.deadline = deadline
-        while size and not self.finished and self.current.size < size + OVERSHOOT and time.time() < deadline:
+        while size and not self.finished and self.current.size < size + _OVERSHOOT and time.time() < deadline:
             model = self.current
             following = self.at(model.successor.size) if model.successor else self._step(model, False)
             following = following or self._step(model, True)
@@ -121,7 +121,7 @@ class FloatingSearch(ABC, Generic[M]):
                 break
         if forward is None:
             return None
-        self.margin = max(MARGIN, SHARE * rate)
+        self.margin = max(_MARGIN, _SHARE * rate)
         model.successor = forward
         # A model found earlier may be better still. Its loss is lower than this one's, so the search cannot cycle.
         return self.at(forward.size)

@@ -99,7 +99,9 @@ def insertions(tables: Floats, caught: Floats, imaginary: Floats, scores: Floats
             chance = caught[place, label] / whole
             for literal in range(literals):
                 expected[label, literal] += chance * (whole - staying[literal])
-                errors[literal] += (taken[label, literal] - expected[label, literal]) ** 2 / (expected[label, literal] + 2)
+                errors[literal] += (taken[label, literal] - expected[label, literal]) ** 2 / (
+                    expected[label, literal] + 2
+                )
         _log_losses(taken, imaginary, rows, losses)
         for literal in range(literals):
             promises[literal] = max(promises[literal], np.float32(0.5 * errors[literal]))
@@ -131,7 +133,9 @@ def leaders(scores: Floats, columns: Ints, literals: Ints) -> None:
 
 
 @kernel
-def extensions(tables: Floats, trials: Ints, weights: Floats, ridge: float, columns: Ints, gains: Floats, literals: Ints) -> None:
+def extensions(
+    tables: Floats, trials: Ints, weights: Floats, ridge: float, columns: Ints, gains: Floats, literals: Ints
+) -> None:
     """Find, for each trial, the `leaders` among the literals that might extend a rule of a sum, and their gains.
 
     A table holds each output's score and curvature in turn. A trial names three tables: the rule to be extended; a

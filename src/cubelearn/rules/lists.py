@@ -14,17 +14,15 @@ from cubelearn.rules.gains import insertions, leaders
 from cubelearn.rules.lookahead import hidden_pairs
 from cubelearn.rules.pool import LONGEST_RULE, Rows, Rule, extended, shortened
 from cubelearn.rules.selection import Limits, select
-from cubelearn.rules.tallies import STRENGTHS, overall, shrunk, tally_for, tally_matches
+from cubelearn.rules.tallies import SEARCH_STRENGTH, STRENGTHS, overall, shrunk, tally_for, tally_matches
 from cubelearn.tables import Encoding, Target
 
 MOST_CONDITIONS = 100
 SEARCH_ROWS = 1 << 16
-BEAM = 2
-STRENGTH = 4.0
-EDITS = 2
-SLACK = 0.9
-GROWTH = 1.3
-FLIP = 1
+_BEAM = 2
+_EDITS = 2  # The rules that a step tries to improve.
+_SLACK = 0.9  # A helpful rule grows on while its conditions pay this share of the best rate so far,
+_GROWTH = 1.3  # and a promising one while each condition multiplies its promise by this.
 
 
 def learn_list(sample: Sample[Block], encoding: Encoding, target: Target, limits: Limits) -> RuleList:
@@ -50,10 +48,10 @@ class _Gaps:
     """A list into which one more rule is to be put."""
 
     def __init__(self, rows: Rows, rules: tuple[Rule, ...], base: Floats) -> None:
-        self.rows, self.rules, self.imaginary = rows, rules, STRENGTH * base
+        self.rows, self.rules, self.imaginary = rows, rules, SEARCH_STRENGTH * base
         self.caught = first_only(rows.masks([*rules, ()]))
         self.totals = rows.totals(self.caught)
-        self.loss = float(rows.tally.loss(self.totals, shrunk(rows.tally, self.totals, base, STRENGTH)).sum())
+        self.loss = float(rows.tally.loss(self.totals, shrunk(rows.tally, self.totals, base, SEARCH_STRENGTH)).sum())
 
     def place(self, rules: list[Rule]) -> Iterator[_Placed]:
         """Try each of `rules` with every extension, at every place."""
@@ -85,17 +83,19 @@ class ListSearch(FloatingSearch[Model]):
 
     def neighbours(self, model: Model, thorough: bool) -> Iterator[Model]:
         rules, longer = model.rules, []
-        for place in self.stalest(rules, len(rules) if thorough else EDITS):
+        for place in self.stalest(rules, len(rules) if thorough else _EDITS):
             edits = list(self._edits(rules, place))
             longer += [edit for edit in edits if edit.size > model.size]
-            yield min((edit for edit in edits if edit.size <= model.size), key=lambda edit: edit.loss - self.bar(edit.size))
+            yield min(
+                (edit for edit in edits if edit.size <= model.size), key=lambda edit: edit.loss - self.bar(edit.size)
+            )
         yield from longer
         pairs = hidden_pairs(self.rows, self.rows.everything) if thorough or not rules else []
-        seeds = [(2 * pair.first + value,) for pair in pairs[:BEAM] for value in range(2)]
-        yield from self._new_rules(rules, seeds, LONGEST_RULE, 2 * BEAM if thorough else BEAM)
+        seeds = [(2 * pair.first + value,) for pair in pairs[:_BEAM] for value in range(2)]
+        yield from self._new_rules(rules, seeds, LONGEST_RULE, 2 * _BEAM if thorough else _BEAM)
         if rules:
             # The last rule can be turned inside out, so that its rows become the default and can be split at less cost.
-            yield from self._new_rules((*rules[:-1], *((literal ^ 1,) for literal in rules[-1])), [], FLIP, 1)
+            yield from self._new_rules((*rules[:-1], *((literal ^ 1,) for literal in rules[-1])), [], 1, 1)
 
     def held_out_losses(self, model: Model, held: Rows) -> Floats:
         seen, unseen = (rows.totals(first_only(rows.masks([*model.rules, ()]))) for rows in (self.rows, held))
@@ -133,9 +133,9 @@ class ListSearch(FloatingSearch[Model]):
             beam = sorted(helpful, key=lambda rule: helpful[rule].loss)[:width]
             yield helpful[beam[0]]
             saved, promise = (gaps.loss - helpful[beam[0]].loss) / length, max(promising.values(), default=0.0)
-            if saved < SLACK * rate or saved <= 0:
+            if saved < _SLACK * rate or saved <= 0:
                 beam = []
-            if promise > max(GROWTH * promised, length * rate / 4):
+            if promise > max(_GROWTH * promised, length * rate / 4):
                 beam += sorted(promising, key=promising.__getitem__, reverse=True)[:width]
             beam = list(dict.fromkeys(beam + seeds))
             rate, promised, seeds = max(rate, saved), promise, []

@@ -8,7 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cubelearn.arrays import Floats, Ints, Words
-from cubelearn.bits import BitMatrix
+from cubelearn.bits import BitMatrix, unpack
+from cubelearn.bits.planes import Planes
+from cubelearn.pursuit.scans import _Scanner
 from cubelearn.rules.pool import Rows
 
 _MOST_EFFECTS = 24
@@ -17,6 +19,7 @@ _MOST_PAIRS = 8
 _SCAN_ROWS = 1 << 14
 _SCAN_WORK = 1 << 25
 _PAIRS_A_ROW = 16
+_SCREEN_WORK = 1 << 29  # Words of popcount, for a table too wide for that.
 _LEAST_SIDE = 8
 
 
@@ -114,9 +117,27 @@ def hidden_pairs(rows: Rows, mask: Words) -> list[Pair]:
     # Every column's most even test, then every column's second, as far as the budget goes.
     balance = np.minimum(weights[:-1], weights[-1] - weights[:-1]).astype(np.float32)
     ranks = np.arange(len(columns)) - np.searchsorted(columns, columns)
-    tests = np.lexsort((-balance, columns))[np.argsort(ranks, kind="stable")][: min(count, np.count_nonzero(ranks < 4))]
-    tests = tests[balance[tests] >= _LEAST_SIDE]
+    tests = np.lexsort((-balance, columns))[np.argsort(ranks, kind="stable")][: np.count_nonzero(ranks < 4)]
+    evenest = tests[: np.count_nonzero(ranks == 0)]
+    if count < len(evenest):
+        tests = _screened(node, evenest[np.argsort(-balance[evenest], kind="stable")])
+    tests = tests[balance[tests] >= _LEAST_SIDE][: max(count, _MOST_PAIRS)]
     return [pair._replace(extra=stride * pair.extra) for pair in node.pairs(tests)] if len(tests) else []
+
+
+def _screened(node: Lookahead, tests: Ints) -> Ints:
+    """Pick, from too many tests to tally, those that popcounts show to be in a significant pair."""
+    rows, inside = node.rows, unpack(node.mask, node.rows.block.rows)
+    tally, values = rows.tally, rows.values[inside]
+    output = tally.sums(node.total).argmax()
+    residuals = tally.sums(values)[:, output] - tally.rows(values) * (
+        tally.sums(node.total)[output] / tally.rows(node.total)
+    )
+    tests = tests[: int(np.sqrt(_SCREEN_WORK / (len(values) / 64 + 32)))]
+    planes = Planes.of(residuals, 2, 1.2 * float(np.sqrt(np.mean(residuals**2))) or 1.0)
+    found = _Scanner(rows.tests.take(tests).select(inside), planes, 2 * np.log(10 * len(tests) ** 2)).pairs(1)
+    pairs, surprise = map(np.concatenate, zip(*found, strict=True))
+    return tests[list(dict.fromkeys(pairs[np.argsort(-surprise, kind="stable"), 0].tolist()))]
 
 
 def _gains(part: Floats, whole: Floats) -> Floats:

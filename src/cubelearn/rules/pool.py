@@ -146,7 +146,9 @@ def _level_sets(levels: Ints, totals: Floats, block: Block, tally: Tally) -> Ite
     common = levels[rows >= 0.01 * rows.sum()].tolist()
     complete = rows.sum() > 0.99 * block.weights.sum()
     if len(common) <= _FEW_LEVELS:
-        yield from (pair for pair in combinations(common, 2) if len(common) > 4 - (not complete) * 2 or _halves(pair, common))
+        pairs = list(combinations(common, 2))
+        # Where the levels cover the rows, a pair out of three is a level's negation, and out of four another pair's.
+        yield from pairs if len(common) > 4 or not complete else pairs[:3] if len(common) == 4 else ()
         if len(levels) <= 2 * _FEW_LEVELS:
             return
     total = totals.sum(axis=0)
@@ -159,8 +161,3 @@ def _level_sets(levels: Ints, totals: Floats, block: Block, tally: Tally) -> Ite
         for cut in cuts:
             sides = sorted((order[:cut], order[cut:]), key=len)
             yield from (tuple(sorted(levels[side].tolist())) for side in sides[: 2 - complete] if len(side) > 1)
-
-
-def _halves(pair: tuple[int, ...], levels: list[int]) -> bool:
-    """Whether a pair is one of the three that part four levels in two."""
-    return len(levels) == 4 and pair[0] == levels[0]

@@ -26,11 +26,12 @@ _SEARCH_CELLS = 1 << 27  # A wide table is searched on fewer rows, down to this 
 _LEAST_SEARCH_ROWS = 1 << 14
 _RARE = 0.1  # A class below this share keeps more of its rows in the search than the others do.
 _THREADED_CELLS = 1 << 19  # Smaller searches spend their time in Python, where threads only wait for each other.
+# From so many rows on: the number of folds, and how many of them are held out in turn.
+_FOLD_PLANS = ((25_000, (8, 1)), (8_000, (4, 1)), (2_000, (4, 2)), (0, (3, 3)))
 _PRICES = np.geomspace(1e-6, 1e6, 181)
 _COST = 0.05  # The held-out log loss by which a condition must win, so that ties go to the shorter model.
 _PATIENCE = 7  # How many conditions the search goes on past the best size.
 _LITTLE = 0.02  # A saving, for each row, so small that the search goes on for longer.
-FOLDS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +80,9 @@ class Path(Protocol[S]):
         """Give the best model of at most `size` conditions."""
 
 
-def select(sample: Sample[Block], encoding: Encoding, tally: Tally, path: Callable[[Rows], Path[S]], limits: Limits) -> S:
+def select(
+    sample: Sample[Block], encoding: Encoding, tally: Tally, path: Callable[[Rows], Path[S]], limits: Limits
+) -> S:
     """Find the structure that validates best."""
     room = min(limits.rows or sample.rows, max(_LEAST_SEARCH_ROWS, _SEARCH_CELLS // max(sample.columns, 1)))
     rates = _rates(sample, tally, room) if sample.rows > room else None
@@ -109,7 +112,12 @@ def _drawn(block: Block, rates: Floats, seed: int) -> Bools:
 
 
 def _search(
-    block: Block, rates: Floats | None, encoding: Encoding, tally: Tally, path: Callable[[Rows], Path[S]], limits: Limits
+    block: Block,
+    rates: Floats | None,
+    encoding: Encoding,
+    tally: Tally,
+    path: Callable[[Rows], Path[S]],
+    limits: Limits,
 ) -> list[S]:
     def start(rows: Block) -> Rows:
         return Rows(rows, Pool.of(rows, encoding, tally), tally)
@@ -118,8 +126,7 @@ def _search(
         train = start(block.select(~mask))
         return path(train), replace(train, block=block.select(mask))
 
-    weight = block.weights.sum()
-    count, used = (FOLDS, FOLDS) if weight < 2_000 else (4, 2) if weight < 8_000 else (4, 1) if weight < 25_000 else (8, 1)
+    count, used = next(plan for least, plan in _FOLD_PLANS if block.weights.sum() >= least)
     (dealt,) = with_folds(LocalSample([block], block.rows, block.bits.columns), count, limits.seed).sum(_folds)
     if rates is not None:
         block = replace(block, weight=block.weights * (rates.max() / rates)[block.y])
@@ -153,7 +160,9 @@ class _Choice(NamedTuple):
 
 def _sizes(losses: Floats, prices: Floats | float) -> Any:
     """Give the size that is worth its conditions at each price."""
-    return (losses - losses.min() + np.multiply.outer(prices, np.arange(len(losses)))).astype(np.float32).argmin(axis=-1)
+    return (
+        (losses - losses.min() + np.multiply.outer(prices, np.arange(len(losses)))).astype(np.float32).argmin(axis=-1)
+    )
 
 
 def _validate(folds: list[tuple[Path[S], Rows]], limits: Limits, deadline: float, n_jobs: int | None) -> _Choice:

@@ -1,5 +1,7 @@
 """What every change to a rule sum would gain, to second order, once the other weights have made room for it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from cubelearn.arrays import Floats
@@ -39,8 +41,13 @@ class Moves:
         changes[:-1] -= gains[:, None]
         self.changes = changes.astype(np.float32)
 
-    def apply(self, candidate: int, out: int) -> tuple[list[int], Floats, Floats]:
-        """Give the places of the rules after a move, among rules and candidates, with their weights and Hessian."""
+    def restatements(self) -> list[int]:
+        """List the candidates that the rules nearly add up to, as `a` and `a and not b` do to `a and b`."""
+        own = self.curvatures[0, self.weights.shape[1] :, 0]
+        return np.flatnonzero(self.residual[0] < np.minimum(0.02 * own + 4 * NEW_PRECISION, 0.5 * own)).tolist()
+
+    def apply(self, candidate: int, out: int) -> "Start":
+        """Make a move."""
         outputs, count = self.weights.shape
         places, weights, curvature = [*range(count)], self.weights, self.curvatures[:, :count]
         column = self.covariance[:, out]
@@ -55,8 +62,26 @@ class Moves:
             widened = direction * (direction[:, out] / self.residual[:, candidate])[:, None]
             widened[:, :count] += column
             column = widened
-        if not out:
-            return places, weights, curvature
-        kept = [*range(out), *range(out + 1, len(places))]
-        weights = weights - column * (weights[:, out] / column[:, out])[:, None]
-        return places[:out] + places[out + 1 :], weights[:, kept], curvature[:, kept][:, :, kept]
+        start = Start(places, weights, curvature)
+        return start.without(out, column) if out else start
+
+
+class Start(NamedTuple):
+    """Where a refit starts: the places of the rules, among rules and candidates, with their weights and Hessian."""
+
+    places: list[int]
+    weights: Floats
+    curvature: Floats
+
+    def without(self, out: int, covariance: Floats) -> "Start":
+        """Take a rule out, given its weight's covariance with each of the others."""
+        kept = [*range(out), *range(out + 1, len(self.places))]
+        weights = self.weights - covariance * (self.weights[:, out] / covariance[:, out])[:, None]
+        return Start([self.places[place] for place in kept], weights[:, kept], self.curvature[:, kept][:, :, kept])
+
+    def pruned(self) -> tuple["Start", float]:
+        """Take out the rule that matters least, and say how much the loss rises."""
+        covariance = covariances(self.curvature, prior(self.weights)[1])
+        costs = 0.5 * (self.weights**2 / covariance.diagonal(axis1=1, axis2=2)).sum(axis=0).astype(np.float32)
+        out = 1 + int(costs[1:].argmin())
+        return self.without(out, covariance[:, out]), float(costs[out])

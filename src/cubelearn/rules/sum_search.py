@@ -16,7 +16,7 @@ from cubelearn.rules.gains import extensions
 from cubelearn.rules.histograms import Bundles
 from cubelearn.rules.lookahead import hidden_pairs
 from cubelearn.rules.pool import LONGEST_RULE, Rows, Rule, extended, shortened
-from cubelearn.rules.sum_moves import Moves
+from cubelearn.rules.sum_moves import Moves, Start
 from cubelearn.rules.tallies import Moments, Tally, overall
 from cubelearn.rules.weights import (
     NEW_PRECISION,
@@ -29,16 +29,13 @@ from cubelearn.rules.weights import (
     toward_constant,
 )
 
-SHRINKS = np.array([1.15, 1.0, 0.85, 0.7])
-TOLERANCE = 0.05
-TRIES = 1
-FORWARD = 2
-EDITS = 4
-CARRY = 10
-SEEDS = 2
-NEW = 12
-SINGLES = 4
-FLIPS = 1
+_SHRINKS = np.array([1.15, 1.0, 0.85, 0.7])
+_TOLERANCE = 0.05  # The log loss that a refit may leave unclaimed.
+_EDITS = 4  # The rules that a step tries to improve.
+_NEW = 12  # The new rules that it scores exactly, of which so many may be single tests:
+_SINGLES = 4
+_CARRY = 10  # The candidates that it hands on to the next step, which extends so many of them:
+_SEEDS = 2
 _LEAST_NOISE = 1e-9
 _CLEAR_LEAD = 10.0  # The log loss by which added probabilities must beat the logit to get a search of their own.
 
@@ -95,8 +92,8 @@ class SumSearch(FloatingSearch[_Sum]):
         listed, words = [*model.rules, *candidates], np.concatenate([design.bits.words, rows.masks(candidates).words])
         moves = Moves(model.weights, Bundles.of(design.bits).sums(words, values))
 
-        def tried(candidate: int, out: int) -> _Sum:
-            places, weights, curvature = moves.apply(candidate, out)
+        def tried(start: Start) -> _Sum:
+            places, weights, curvature = start
             rules, holds = tuple(listed[place] for place in places), BitMatrix(words[places], design.rows)
             return self._refit(rules, holds, weights, curvature * model.noise, model.noise)
 
@@ -105,32 +102,41 @@ class SumSearch(FloatingSearch[_Sum]):
         rates = np.where(growth > 0, moves.changes / np.maximum(growth, 1), np.inf)[:-1]
         outs, rates = rates.argmin(axis=1), rates.min(axis=1)
         order = np.argsort(rates, kind="stable").tolist()
-        self.waiting = [candidates[candidate] for candidate in order[:CARRY]]
+        self.waiting = [candidates[candidate] for candidate in order[:_CARRY]]
         bars = np.array([*(self.bar(size) - model.loss for size in range(model.size + 1)), -np.inf])
         slack = (moves.changes - bars[np.minimum(model.size + growth, model.size + 1)]).ravel()
-        for move in np.argsort(slack, kind="stable")[: TRIES + 2 * thorough].tolist():
+        for move in np.argsort(slack, kind="stable")[: 1 + 2 * thorough].tolist():
             if slack[move] < 0:
-                yield tried(*divmod(move, count))
+                yield tried(moves.apply(*divmod(move, count)))
+        for candidate in moves.restatements()[: None if thorough else 2]:  # It may stand for two rules.
+            out = 1 + int(np.abs(moves.pulls[0, candidate, 1:]).astype(np.float32).argmax()) if count > 2 else 0
+            if out and moves.changes[candidate, out] < self.least + self.margin:
+                start, cost = moves.apply(candidate, out).pruned()
+                size = min(sum(lengths[start.places]), model.size + 1)
+                if moves.changes[candidate, out] + cost < bars[size]:
+                    yield tried(start)
         achieved = -0.5 * self.least
-        for candidate in order[: FORWARD + 2 * thorough]:
+        for candidate in order[: 2 + 2 * thorough]:
             if rates[candidate] < achieved:
-                yield (other := tried(candidate, int(outs[candidate])))
+                yield (other := tried(moves.apply(candidate, int(outs[candidate]))))
                 achieved = min(achieved, 1.1 * (other.loss - model.loss) / (other.size - model.size))
 
     def held_out_losses(self, model: _Sum, held: Rows) -> Floats:
         unseen = self._design(held, held.masks(model.rules))
         eta, centre = linear(unseen, model.weights), toward_constant(model.weights, model.curvature, 0.0)[:, 0]
-        losses = [total_loss(unseen, self.likelihood, centre + shrink * (eta - centre)) for shrink in SHRINKS]
+        losses = [total_loss(unseen, self.likelihood, centre + shrink * (eta - centre)) for shrink in _SHRINKS]
         if isinstance(self.likelihood, Bernoulli):
-            losses.append(self._added_loss(unseen, least_squares(self._design(self.rows, self.rows.masks(model.rules)))))
+            losses.append(
+                self._added_loss(unseen, least_squares(self._design(self.rows, self.rows.masks(model.rules))))
+            )
         return np.array(losses)
 
     def structure(self, size: int, variant: int) -> Found:
         """Give the rules, and how to weigh them."""
         model, rows = self.at(size), self.rows
-        if variant < len(SHRINKS):
+        if variant < len(_SHRINKS):
             likelihood = replace(self.likelihood, noise=model.noise)
-            return Found(tuple(map(rows.pool.conjunction, model.rules)), likelihood, model.weights, float(SHRINKS[variant]))
+            return self._found(model.rules, likelihood, model.weights, float(_SHRINKS[variant]))
         rules, (weights, loss) = model.rules, self._added(model.rules)
         if loss < model.loss - _CLEAR_LEAD:
             # Some of these conditions only undo the logit's curve, so a search without it needs fewer.
@@ -140,7 +146,15 @@ class SumSearch(FloatingSearch[_Sum]):
             other = search.at(size)
             if (fitted := self._added(other.rules))[1] < loss + rows.chance * (model.size - other.size):
                 rules, weights = other.rules, fitted[0]
-        return Found(tuple(map(rows.pool.conjunction, rules)), self._adding, weights, 1.0)
+        return self._found(rules, self._adding, weights, 1.0)
+
+    def _found(self, rules: tuple[Rule, ...], likelihood: Likelihood, weights: Floats, shrink: float) -> Found:
+        """Turn each lone negation round, which changes only its weight's sign and the constant, and reads better."""
+        negated = np.array([len(rule) == 1 and not rule[0] & 1 for rule in rules])
+        turned = np.where(negated, -weights, weights)
+        turned[:, 0] += weights[:, negated].sum(axis=1)
+        plain = ((rule[0] | 1,) if len(rule) == 1 else rule for rule in rules)
+        return Found(tuple(map(self.rows.pool.conjunction, plain)), likelihood, turned, shrink)
 
     @property
     def _adding(self) -> LinearBernoulli:
@@ -162,7 +176,7 @@ class SumSearch(FloatingSearch[_Sum]):
 
     def _refit(self, rules: tuple[Rule, ...], holds: BitMatrix, start: Floats, curvature: Floats, noise: float) -> _Sum:
         evaluate = partial(loss_and_score, self._design(self.rows, holds), self.likelihood)
-        weights, loss, penalty = fit_weights(evaluate, start, curvature, noise, TOLERANCE)
+        weights, loss, penalty = fit_weights(evaluate, start, curvature, noise, _TOLERANCE)
         if self.likelihood.noisy:
             noise = 2 * loss / self.rows.weight + _LEAST_NOISE
             loss = 0.5 * self.rows.weight * np.log(noise)
@@ -177,13 +191,15 @@ class SumSearch(FloatingSearch[_Sum]):
             found.update((extended((2 * first + 1,), 2 * second + 1), None) for first, second, _ in pairs)
         # A trial is a rule to extend, the place of a rule to take out first (0 for none), and a rule to refit with it.
         trials: list[tuple[Rule, int, Rule]] = [((), 0, ())]
-        trials += [(rule, 0, ()) for rule in list(found)[:SEEDS]]
-        for place in self.stalest(model.rules[1:], len(known) if thorough else EDITS):
+        trials += [(rule, 0, ()) for rule in list(found)[:_SEEDS]]
+        for place in self.stalest(model.rules[1:], len(known) if thorough else _EDITS):
             rule = model.rules[place + 1]
             trials += [(rule, 0, rule), (rule, place + 1, ())]
-            if len(rule) == 1 and FLIPS:  # A lone test could as well be its negation, which extends otherwise.
+            if len(rule) == 1:  # A lone test could as well be its negation, which extends otherwise.
                 trials.append(((rule[0] ^ 1,), 0, (rule[0] ^ 1,)))
-            for parent in shortened(rule):
+            for literal, parent in zip(rule, shortened(rule), strict=True):
+                if parent and (parent in known or (len(parent) == 1 and (parent[0] ^ 1,) in known)):
+                    found[extended(parent, literal ^ 1)] = None
                 trials += [(parent, place + 1, ())] + [(parent, 0, ())] * (parent not in known)
                 found[parent] = None
         trials = [trial for trial in trials if len(trial[0]) < LONGEST_RULE]
@@ -195,8 +211,10 @@ class SumSearch(FloatingSearch[_Sum]):
         tables = rows.bundles.sums(rows.masks(list(tabled)).words, values)
         outs = np.array([out for _, out, _ in trials])
         weights = model.weights.T[outs] * (outs > 0)[:, None]
-        gains, literals = np.empty((len(trials), SINGLES)), np.empty((len(trials), SINGLES), np.int64)
-        extensions(tables, np.array(places), np.ascontiguousarray(weights), NEW_PRECISION, rows.pool.columns, gains, literals)
+        gains, literals = np.empty((len(trials), _SINGLES)), np.empty((len(trials), _SINGLES), np.int64)
+        extensions(
+            tables, np.array(places), np.ascontiguousarray(weights), NEW_PRECISION, rows.pool.columns, gains, literals
+        )
         fresh = []
         for (parent, out, _), best, saved in zip(trials, literals.tolist(), gains.tolist(), strict=True):
             for literal, gain in zip(best, saved[: 2 if parent or out else None], strict=False):
@@ -206,7 +224,7 @@ class SumSearch(FloatingSearch[_Sum]):
                     else:
                         found[rule] = None
                         break
-        found.update((rule, None) for _, rule in sorted(fresh)[: None if thorough else NEW])
+        found.update((rule, None) for _, rule in sorted(fresh)[: None if thorough else _NEW])
         return [rule for rule in found if rule not in known]
 
 

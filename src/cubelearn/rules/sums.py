@@ -14,7 +14,15 @@ from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.rules.selection import Limits, select
 from cubelearn.rules.sum_search import SumSearch
 from cubelearn.rules.tallies import Tally, overall, shrunk, tally_for, totals_of
-from cubelearn.rules.weights import covariances, curvatures, fit_weights, loss_and_score, overlaps, prior, toward_constant
+from cubelearn.rules.weights import (
+    covariances,
+    curvatures,
+    fit_weights,
+    loss_and_score,
+    overlaps,
+    prior,
+    toward_constant,
+)
 from cubelearn.tables import Encoding, Target
 
 MOST_CONDITIONS = 100

@@ -16,6 +16,7 @@ from cubelearn.tables import Target
 
 # The strengths of shrinkage that validation chooses among: how many imaginary rows stand at the parent's value.
 STRENGTHS = np.array([0.25, 1, 2, 4, 8, 16, 32, 64, 128])
+SEARCH_STRENGTH = 4.0  # That under which rules and splits are compared, so that a few pure rows do not look certain.
 _TAIL = 0.025
 
 
@@ -58,7 +59,7 @@ class Counts:
         return -(totals * np.log(np.maximum(values, 1e-12))).sum(axis=-1)
 
     def support(self, totals: Floats, values: Floats, strength: float) -> Support:
-        """Put the Beta posterior's interval around each shrunk probability, widened to Jeffreys' where that is wider."""
+        """Put the Beta posterior's interval around each shrunk probability, or Jeffreys' where that is wider."""
         rows = self.rows(totals)[:, None]
         low, high = values, values
         for hits, trials in ((values * (rows + strength), rows + strength), (totals + 0.5, rows + 1)):

@@ -16,15 +16,14 @@ from cubelearn.rules.gains import class_gains
 from cubelearn.rules.lookahead import Lookahead, hidden_pairs
 from cubelearn.rules.pool import Rows, Rule
 from cubelearn.rules.selection import Limits, select
-from cubelearn.rules.tallies import STRENGTHS, Counts, Tally, overall, shrunk, tally_for, tally_matches
+from cubelearn.rules.tallies import SEARCH_STRENGTH, STRENGTHS, Counts, Tally, overall, shrunk, tally_for, tally_matches
 from cubelearn.tables import Encoding, Target
 
 MOST_CONDITIONS = 255
 SEARCH_ROWS = 1 << 17
-SCAN_DEPTH = 2
-STRENGTH = 4.0
-DEEPEST = 40
-LEAST = 1.0
+_SCAN_DEPTH = 2  # Deeper nodes try only the pairs that were found above them.
+_DEEPEST = 40
+_LEAST = 1.0  # The log loss that a split must save.
 
 
 def learn_tree(sample: Sample[Block], encoding: Encoding, target: Target, limits: Limits) -> Tree:
@@ -52,14 +51,16 @@ def _shrunk_down(tally: Tally, depths: list[int], totals: Floats, strengths: Flo
 class _Node:
     """Some rows, and what splitting them would gain. Both trees share the nodes on which they agree."""
 
-    def __init__(self, rows: Rows, path: Rule, mask: Words, table: Floats, total: Floats, fertile: bool, suspects: list[int]) -> None:
+    def __init__(
+        self, rows: Rows, path: Rule, mask: Words, table: Floats, total: Floats, fertile: bool, suspects: list[int]
+    ) -> None:
         self.rows, self.path, self.mask, self.table, self.total = rows, path, mask, table, total
         self.fertile = fertile  # Whether the parent's split was more than chance.
         self.suspects = suspects  # Tests that a scan found to matter in pairs. All the nodes share one list.
         self.splits: dict[int, tuple[_Node, _Node]] = {}
         self.gains = np.zeros(len(table) - 1)
         if isinstance(rows.tally, Counts):
-            class_gains(table, STRENGTH / total.sum() * total, self.gains)
+            class_gains(table, SEARCH_STRENGTH / total.sum() * total, self.gains)
         else:
             (weight, sum_), (weights, sums) = table[-1], table[:-1].T
             share = weights / weight
@@ -85,7 +86,7 @@ class _Node:
             if scores.max() > scores[test] + 2:
                 test = int(scores.argmax())
         pairs = []
-        if not self.path or (not len(effects) and len(self.path) <= SCAN_DEPTH):
+        if not self.path or (not len(effects) and len(self.path) <= _SCAN_DEPTH):
             pairs = hidden_pairs(self.rows, self.mask)
             self.suspects += [pair.first for pair in pairs if pair.first not in self.suspects]
         elif not len(effects) and self.suspects:
@@ -105,7 +106,15 @@ class _Node:
             tables = (self.table - table, table) if small else (table, self.table - table)
             fertile = promise > self.unit * np.log(5 * len(self.gains))
             yes, no = (
-                _Node(rows, (*self.path, 2 * test + 1 - side), masks[side], tables[side], totals[side], fertile, self.suspects)
+                _Node(
+                    rows,
+                    (*self.path, 2 * test + 1 - side),
+                    masks[side],
+                    tables[side],
+                    totals[side],
+                    fertile,
+                    self.suspects,
+                )
                 for side in range(2)
             )
             self.splits[test] = yes, no
@@ -125,14 +134,14 @@ class _Growth:
 
     def offer(self, node: _Node) -> None:
         """Queue a leaf, unless no split of it could matter."""
-        if len(node.gains) and len(node.path) < DEEPEST:
+        if len(node.gains) and len(node.path) < _DEEPEST:
             promise, test = node.farsighted if self.farsighted else node.greedy
-            if promise > LEAST * node.unit + 1e-9:
+            if promise > _LEAST * node.unit + 1e-9:
                 heapq.heappush(self.waiting, (-np.float32(promise), node.path, test, node))
 
-    def grow(self, splits: int, deadline: float) -> None:
+    def grow(self, splits: int) -> None:
         """Split leaves until there are so many splits."""
-        while self.waiting and len(self.tests) < splits and time.time() < deadline:
+        while self.waiting and len(self.tests) < splits:
             promise, path, test, node = heapq.heappop(self.waiting)
             self.tests[path] = test
             for child in node.split(test, -promise):
@@ -202,11 +211,11 @@ class TreeSearch:
 
     def grow(self, size: int, deadline: float) -> int:
         """Grow well past `size`, which leaves pruning a choice. The trees take turns, in case time runs out."""
-        for splits in range(min(len(tree.tests) for tree in self.trees), size and size + size // 3 + 4):
-            for tree in self.trees:
-                tree.grow(splits + 1, deadline)
-            if not any(tree.waiting for tree in self.trees):
+        for splits in range(max(len(tree.tests) for tree in self.trees), size and size + size // 3 + 4):
+            if not any(tree.waiting for tree in self.trees) or time.time() >= deadline:
                 break
+            for tree in self.trees:
+                tree.grow(splits + 1)
         return max(len(tree.tests) for tree in self.trees)
 
     def fitted_losses(self, size: int) -> Floats:

@@ -16,9 +16,8 @@ from cubelearn.pursuit.likelihoods import Likelihood
 _STEPS = 50
 _LONGEST_STEP = 4.0
 _CONSTANT_PRECISION = 0.002
-SCALE = 1.0
-TAILS = 2.0
-NEW_PRECISION = (TAILS + 1) / (TAILS * SCALE**2)  # That of the prior at zero, where a new rule starts.
+_SCALE, _TAILS = 1.0, 2.0  # Of the prior on a rule's weight: in log-odds, or in standard deviations of the target.
+NEW_PRECISION = (_TAILS + 1) / (_TAILS * _SCALE**2)  # That of the prior at zero, where a new rule starts.
 
 
 def linear(design: Block, weights: Floats) -> Floats:
@@ -49,7 +48,9 @@ def loss_and_score(design: Block, likelihood: Likelihood, weights: Floats) -> tu
 
 def curvatures(design: Block, likelihood: Likelihood, weights: Floats) -> Floats:
     """Give each output's own block of the Hessian."""
-    return np.array([weighted_gram(design.bits, row) for row in row_newton(design, likelihood, linear(design, weights))[1]])
+    return np.array(
+        [weighted_gram(design.bits, row) for row in row_newton(design, likelihood, linear(design, weights))[1]]
+    )
 
 
 def prior(weights: Floats) -> tuple[float, Floats]:
@@ -59,9 +60,9 @@ def prior(weights: Floats) -> tuple[float, Floats]:
     decides the outcome grow.
     """
     squares = (weights * weights).sum(axis=0)
-    precisions = (TAILS + 1) / (TAILS * SCALE**2 + squares)
+    precisions = (_TAILS + 1) / (_TAILS * _SCALE**2 + squares)
     precisions[0] = _CONSTANT_PRECISION
-    penalty = 0.5 * (TAILS + 1) * np.log1p(squares[1:] / (TAILS * SCALE**2)).sum()
+    penalty = 0.5 * (_TAILS + 1) * np.log1p(squares[1:] / (_TAILS * _SCALE**2)).sum()
     return float(penalty + 0.5 * _CONSTANT_PRECISION * squares[0]), precisions
 
 
