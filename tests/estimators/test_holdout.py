@@ -81,6 +81,14 @@ def test_a_large_table_is_fitted_once_and_scored_on_the_rest(monkeypatch):
     assert 400 < len(scores.observed) < 600
 
 
+def test_the_regression_baseline_is_additive():
+    """Main effects explain two thirds of the variance of an AND of two fair bits."""
+    X = RNG.integers(0, 2, (2000, 16))
+    estimator = RidgeRegressor()
+    holdout.fit_scored(estimator, survey(X, X[:, 0] * X[:, 1] + RNG.normal(0, 0.01, 2000)))
+    assert estimator.scores_.baseline == pytest.approx(2 / 3, abs=0.1)
+
+
 def test_the_baseline_misses_an_interaction():
     X = RNG.integers(0, 2, (1200, 12))
     estimator = cl.TreeClassifier(n_jobs=1)

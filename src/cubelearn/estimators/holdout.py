@@ -99,7 +99,8 @@ def _trial(
     logger.info("Fitting on %s rows, with %s held out", f"{train.rows:,}", f"{held.rows:,}")
     model = estimator._model_of(train, encoding, target)
     logger.info("Fitting the main-effects baseline")
-    baseline = (SpectrumRegressor if target.classes is None else SpectrumClassifier)(max_degree=1)
+    # Free to choose a link, a regression baseline would mimic interactions: a steep sigmoid of a sum is an AND.
+    baseline = SpectrumClassifier(max_degree=1) if target.classes else SpectrumRegressor(max_degree=1, link="identity")
     shared = baseline.get_params().keys() & {"class_weight", "random_state", "n_jobs"}
     baseline.set_params(**{key: value for key, value in estimator.get_params().items() if key in shared})
     pilot = train if train.rows <= _BASELINE_ROWS else train.thin(_BASELINE_ROWS)
