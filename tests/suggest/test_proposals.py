@@ -257,3 +257,22 @@ def test_a_library_of_single_mutants_suggests_doubles():
     y = np.tile(np.arange(17.0), 3) + np.random.default_rng(0).normal(0, 0.05, 51)
     found = cl.SpectrumRegressor(link="identity", n_jobs=1).fit(X, y).suggest(3)
     assert found.variant[0] == "A7K:A8K" and found.caution.str.contains("no row has more than 1").all()
+
+
+@pytest.mark.parametrize("sign", [0, 1])
+def test_the_other_half_of_a_fraction_is_flagged_if_an_alias_matters(sign):
+    X = grid(dict.fromkeys("ABC", (0, 1)))
+    X = pd.concat([X.assign(D=X.A ^ X.B ^ X.C ^ sign)] * 2)
+    fit = cl.SpectrumRegressor(link="identity", n_jobs=1).fit
+    noise = np.random.default_rng(0).normal(0, 0.05, 16)
+    model = fit(X, 3 * X.A + 4 * (X.A - 0.5) * (X.B - 0.5) + noise)
+    assert model.suggest().caution.str.contains("cannot tell (?:A × B from C × D|C × D from A × B)").sum() == 8
+    assert model.suggest(familiar=True).empty
+    assert not fit(X, 3 * X.A + noise).suggest().caution.str.contains("cannot tell").any()
+
+
+def test_twin_columns_are_flagged_only_where_they_differ():
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (60, 7)), columns=list("abcdefg"))
+    X = X.assign(twin=X.a, opposite=1 - X.b)
+    found = cl.SpectrumRegressor(link="identity", n_jobs=1).fit(X, X.a + 2.0 * X.b).suggest(1000)
+    assert found.caution.str.contains("cannot tell").tolist() == found.eval("a != twin or b == opposite").tolist()

@@ -10,6 +10,7 @@ from cubelearn.errors import InputError
 from cubelearn.models.choices import Choices
 from cubelearn.models.coverage import Coverage
 from cubelearn.models.effects import EffectModel
+from cubelearn.suggest.aliases import Aliases
 from cubelearn.suggest.region import one_hot
 
 _NAMED_PAIRS = 2
@@ -21,6 +22,7 @@ class Novelty:
 
     coverage: Coverage
     choices: Choices
+    aliases: Aliases
 
     @classmethod
     def of(cls, model: EffectModel) -> "Novelty":
@@ -28,7 +30,7 @@ class Novelty:
         choices = Choices(model.encoding, model.design.rivals)
         if model.coverage is None or not model.coverage.suits(choices):
             raise InputError("This model has no record of its training rows. Fit it again.")
-        return cls(model.coverage, choices)
+        return cls(model.coverage, choices, Aliases(model))
 
     @cached_property
     def typical(self) -> Ints:
@@ -46,7 +48,7 @@ class Novelty:
         return (one_hot(states, self.choices.owners.size)[:, self.coverage.lonely] * counts).sum(axis=1) / 2
 
     def familiar(self, states: Ints) -> Bools:
-        """Say which states get no caution."""
+        """Say which states get no `caution`."""
         near = (states != self.typical).sum(axis=1) <= self.coverage.farthest
         return near & (self.gaps(states) == 0) & ~np.isin(states, self.coverage.absent).any(axis=1)
 

@@ -61,8 +61,10 @@ class Shortlist:
             self._admit(states[kept], merits[batch[kept]], keys[batch[kept]])
 
     def _fresh(self, bits: BitMatrix, keys: Words) -> Bools:
-        seen = self.novelty.coverage.seen(bits, self.region.choices)
-        return ~(seen | np.isin(keys, self._keys) | np.isin(keys, self.excluded))
+        unwanted = self.novelty.coverage.seen(bits, self.region.choices)
+        if self.familiar:
+            unwanted |= self.novelty.aliases.parted(bits).any(axis=1)
+        return ~(unwanted | np.isin(keys, self._keys) | np.isin(keys, self.excluded))
 
     def _admit(self, states: Ints, merits: Floats, keys: Words) -> None:
         merits = np.append(self.merits, merits)

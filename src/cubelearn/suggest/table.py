@@ -28,10 +28,11 @@ def table_of(shortlist: Shortlist, given: Mapping[str, Any], held: Mapping[str, 
         inputs = inputs[[name for name in encoding.inputs if name in inputs]]
     labels = {option: choices.label(option) for option in np.unique(states[states != region.reference]).tolist()}
     changed = [", ".join(map(labels.__getitem__, state[state != region.reference].tolist())) for state in states]
+    remarks = zip(map(shortlist.novelty.caution, states), shortlist.novelty.aliases.cautions(bits), strict=True)
     results = shortlist.goal.outcomes(bits, level) | {
         "changes": region.changes(states),
         "changed": pd.Series(changed, dtype=str),
-        "caution": pd.Series([shortlist.novelty.caution(state) for state in states], dtype=str),
+        "caution": pd.Series(["; ".join(filter(None, both)) for both in remarks], dtype=str),
     }
     return pd.concat([inputs, pd.DataFrame({_free(name, inputs): results[name] for name in results})], axis=1)
 
