@@ -18,7 +18,7 @@ def test_a_columns_steps_fold_into_its_widest_swing(hill):
     table = hill.model_.tables()[0].folded()
     assert len(table) == 2
     name, ends = table.label(0).split(", from ")
-    start, stop = map(float, ends.split(" to "))
+    start, stop = map(float, ends.removeprefix("≤ ").split(" to "))
     assert name == "dose" and start < 10 and 55 <= stop <= 70
     curve = hill.predict(pd.DataFrame({"dose": [start, stop, *range(91)], "long-hyphenated-flag": 0}))
     assert table.effects[0] == pytest.approx(curve[1] - curve[0]) == pytest.approx(np.ptp(curve))

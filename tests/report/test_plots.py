@@ -195,6 +195,7 @@ def test_a_plot_that_cannot_be_drawn_says_why(fitted, kind, plot, options, messa
         ("abcdefghijklmnop", 9, 1, "abcd…mnop"),
         ("age > 42 × sex = male", 14, 2, "age > 42\n× sex = male"),
         ("温度温度温度", 8, 2, "温度温度\n温度"),
+        ("a" * 30 + " × " + "b" * 30, 7, 3, "aaa…aaa\n×\nbbb…bbb"),
         ("", 8, 1, ""),
     ],
 )

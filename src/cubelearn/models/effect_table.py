@@ -1,6 +1,7 @@
 """A sum's effects with their intervals, as a person reads them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
@@ -12,11 +13,12 @@ from scipy.special import comb, ndtri
 from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.errors import InputError
 from cubelearn.models.centred import CentredSum
-from cubelearn.models.contrasts import contrasts
+from cubelearn.models.contrasts import contrasts, missing_marks
 from cubelearn.models.design import Design
 from cubelearn.models.scatter import normal_quantile
 from cubelearn.models.terms import as_tuples, degrees, term_keys
 from cubelearn.tables import Encoding
+from cubelearn.tables.columns import Column
 
 # The leading terms for which aliases are looked for outside the model too.
 _SEARCHED = 200
@@ -56,7 +58,7 @@ class EffectTable:
         cls, part: CentredSum, design: Design, encoding: Encoding, reference: Bools | None, level: float
     ) -> "EffectTable":
         """Work out a sum's effects."""
-        terms, matrix = contrasts(part.terms, design, reference)
+        terms, matrix = contrasts(part.terms, design, missing_marks(encoding), reference)
         known = dict(zip(term_keys(part.terms, encoding.width).tolist(), part.shares, strict=True))
         shares = np.array([known.get(key, 0.0) for key in term_keys(terms, encoding.width).tolist()])
         leaders, factors = design.merged(terms, np.abs(shares))
@@ -64,7 +66,11 @@ class EffectTable:
         factors[(leaders != np.arange(len(terms))) & _same_choices(terms, leaders, design)] = 0
         matrix = csr_array((factors, (leaders, np.arange(len(terms)))), shape=(len(terms),) * 2) @ matrix
         shares = np.bincount(leaders, shares, len(terms))
-        effects, root = matrix @ part.coefficients, matrix @ part.root
+        effects, root = matrix @ part.coefficients, matrix @ np.column_stack([part.root, part.biases])
+        if reference is not None:  # Only the model's own terms were measured: these are the variances that each has alone.
+            rates = np.append(np.abs(reference - design.centres), 1.0)[terms].prod(axis=1)
+            shares = effects**2 * rates * (1 - rates)
+            shares /= shares.sum() or 1.0
         rows = np.unique(leaders)[1:]
         rows = rows[np.lexsort((-np.abs(effects[rows]), -shares[rows]))]
         listed, members = as_tuples(terms), defaultdict(set)
@@ -103,8 +109,8 @@ class EffectTable:
             low[row], high[row], significant[row] = _judged(effects[row], root[row], tests, self.level)
             shares[row], kept[steps[1:]] = self.shares[steps].sum(), False
             first, last = (self.terms[spanned[end]][0] - self.encoding.starts[index] for end in (0, -1))
-            values = [*map(column.text, (*column.cuts, *column.values[-1:]))] if column.numeric else column.levels
-            swings[row] = f"{column.name}, from {values[first]} to {values[last + 1]}"
+            names = _cell_names(column)
+            swings[row] = f"{column.name}, from {names[first]} to {names[last + 1]}"
         rows = [row for row in np.argsort(-shares, kind="stable").tolist() if kept[row]]
         return replace(
             self,
@@ -189,6 +195,14 @@ class EffectTable:
 
     def _columns(self, term: tuple[int, ...]) -> list[str]:
         return [self.encoding.columns[self.encoding.bit_columns[bit]].name for bit in term]
+
+
+def _cell_names(column: Column) -> Sequence[str]:
+    """Name each cell of an ordered column by its highest value, or by its one bound."""
+    if not column.numeric:
+        return column.levels
+    cuts = list(map(column.text, column.cuts))
+    return [f"≤ {cuts[0]}", *cuts[1:], f"> {cuts[-1]}"]
 
 
 def _judged(effects: Floats, root: Floats, tests: Any, level: float) -> tuple[Floats, Floats, Bools]:

@@ -47,6 +47,8 @@ def plot_column(model: Any, column: str, ax: Canvas = None, *, limit: int = 21, 
         effect_ticks(drawn.yaxis, subject.logarithms)
         return drawn
     cells = [cell for cell in range(len(values)) if own.ordered or cell != own.other_cell]
+    if len(cells) > limit:
+        measure += f" (the largest {limit} of {len(cells):,})"
     cells = sorted(first(sorted(cells, key=lambda cell: -abs(values[cell])), limit))
     rows = [Estimate(str(Condition(own, frozenset([at]))), values[at], lows[at], highs[at]) for at in cells]
     rows = rows if own.ordered else sorted(rows, key=lambda row: -row.value)

@@ -1,7 +1,7 @@
 """Named estimates with intervals, one under another."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def draw_forest(
     places = np.cumsum(heights) - heights / 2
     xlabel = label(measure, 38, 3)
     ax = axes_on(canvas, WIDTH, 0.6 + _LINE * xlabel.count("\n") + heights.sum())
-    colours = np.where(values > centre, RED, BLUE)
+    colours: Any = np.where(values > centre, RED, BLUE)
     ax.axvline(centre, color=GREY, linewidth=0.9)
     ax.hlines(places, lows, highs, colours, linewidth=1.4)
     ax.scatter(values, places, 20, np.where(firm, colours, "white"), edgecolors=colours, linewidths=1.1, zorder=3)

@@ -37,7 +37,9 @@ def plot_link(model: Any, ax: Canvas = None, *, X: Any = None, y: Any = None) ->
     if rows is not None:
         reach = [base, *rows[0]]
         many = rows.shape[1] > _MOST_VECTOR_POINTS
-        ax.scatter(*rows, 3 if many else 10, BLUE, alpha=0.15 if many else 0.4, linewidths=0, rasterized=many)
+        ax.scatter(
+            rows[0], rows[1], 3 if many else 10, BLUE, alpha=0.15 if many else 0.4, linewidths=0, rasterized=many
+        )
     eta = np.linspace(min(reach), max(reach), 200)
     for level in _bounds(link):
         ax.axhline(level, color=GREY, linestyle=":", linewidth=1)

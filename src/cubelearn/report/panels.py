@@ -66,10 +66,10 @@ def _overview(subject: Subject, scores: Scores | None, effects: bool) -> Iterato
 def _held_out(classes: tuple[Any, ...] | None, scores: Scores) -> Panel:
     plot = partial(plot_predictions, scores=scores)
     if classes:
-        caption = "Unseen rows, grouped by predicted probability. Honest probabilities lie on the diagonal."
+        caption = "The scored rows, grouped by predicted probability. Honest probabilities lie on the diagonal."
         return Panel("Calibration", f"{caption} A larger dot has more rows, and bars are 95% intervals.", plot)
     shown = len(scores.observed)
-    rows = "Unseen rows" if shown == scores.rows else f"A random {shown:,} of the unseen rows"
+    rows = "The scored rows" if shown == scores.rows else f"A random {shown:,} of the scored rows"
     return Panel("Observed against predicted", f"{rows}. Perfect predictions lie on the diagonal.", plot)
 
 

@@ -42,7 +42,7 @@ def _draw_rows(ax: "Axes", scores: Scores, target: Target) -> tuple[float, float
     pairs = np.array([scores.predicted, scores.observed], np.float64)
     low, high = pairs.min(), pairs.max()
     spans_decades = 0 < 30 * low < high and np.median(pairs) < high / 8
-    ax.scatter(*pairs, 14, BLUE, alpha=0.45, linewidths=0, zorder=2)
+    ax.scatter(pairs[0], pairs[1], 14, BLUE, alpha=0.45, linewidths=0, zorder=2)
     margin = 0.05 * (high - low or abs(high) or 1.0)
     ends = (low / 1.3, high * 1.3) if spans_decades else (low - margin, high + margin)
     scale = "log" if spans_decades else "linear"

@@ -87,7 +87,8 @@ def _draw_map(canvas: Canvas, grid: Any, wild: Any, rows: list[str], columns: li
     top = np.nanmax(np.abs(grid), initial=0) or 1.0
     mesh = ax.pcolormesh(grid, cmap="RdBu_r", vmin=-top, vmax=top, rasterized=grid.size > _MOST_VECTOR_CELLS)
     ax.set_facecolor("#d3d7dc")
-    ax.scatter(*(np.argwhere(wild).T[::-1] + 0.5), s=min(9, 400 / len(columns)), color=INK, linewidths=0)
+    ys, xs = np.nonzero(wild)
+    ax.scatter(xs + 0.5, ys + 0.5, s=min(9, 400 / len(columns)), color=INK, linewidths=0)
     ax.set_xticks(np.arange(0, len(columns), step) + 0.5, across, rotation=0 if upright else 90)
     ax.set_yticks(np.arange(len(rows)) + 0.5, down)
     ax.set(xlim=(0, len(columns)), ylim=(len(rows), 0))

@@ -66,13 +66,14 @@ def label(text: object, width: int = 40, lines: int = 1) -> str:
     """Make a user's text safe to draw, in at most `lines` lines of about `width` letters. It is never mathematics."""
     text = "".join(" " if category(letter) in ("Cc", "Cs", "Cn") else letter for letter in str(text))
     width = max(4, width * len(text) // max(text_width(text), 1))
-    glued = _COMPARISON.sub(lambda match: match[0].replace(" ", "\0"), text)
-    wrapped = textwrap.wrap(glued, width, break_on_hyphens=False)
-    if len(wrapped) > lines or any(len(word) > width for word in glued.split()):
-        wrapped = textwrap.wrap(text, width)
-    if len(wrapped) > lines:  # Long names tend to differ at their ends, so the middle goes.
-        kept = min(width * lines, len(text) + 1) - 1
-        text = text if kept == len(text) else f"{text[: kept - kept // 2]}…{text[len(text) - kept // 2 :]}"
+    shortened = " ".join(_elided(word, width) for word in text.split())
+    glued = _COMPARISON.sub(lambda match: match[0].replace(" ", "\0"), text)  # A line should not end within `a > 1`.
+    for attempt in (glued if all(len(word) <= width for word in glued.split()) else text, text, shortened):
+        wrapped = textwrap.wrap(attempt, width, break_on_hyphens=False)
+        if len(wrapped) <= lines:
+            break
+    else:
+        text = _elided(text, width * lines)
         wrapped = [text[start : start + width] for start in range(0, len(text), width)]
     return "\n".join(wrapped).replace("\0", " ").replace("$", r"\$")
 
@@ -91,6 +92,11 @@ def svg(figure: "Figure") -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(out, format="svg", dpi=200, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return out.getvalue()
+
+
+def _elided(text: str, most: int) -> str:
+    """Long names tend to differ at their ends, so the middle goes."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"
 
 
 @cache

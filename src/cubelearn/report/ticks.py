@@ -11,19 +11,26 @@ if TYPE_CHECKING:
 
 # Round factors, each ladder coarser than the last.
 _LADDERS = ((1, 2, 5), (1, 3), (1,))
+# The room along the narrowest axis.
+_LETTERS = 32
 
 
 def round_ticks(axis: "Axis", most: int = 5) -> None:
     """Give an axis a few round ticks, written in full, and faint grid lines."""
     from matplotlib.ticker import MaxNLocator
 
-    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
+    for count in range(most, 1, -1):
+        locator = MaxNLocator(count, steps=[1, 2, 2.5, 5, 10])
+        longest = max(len(_text(tick)) for tick in locator.tick_values(*axis.get_view_interval()))
+        if axis is axis.axes.yaxis or count * (longest + 1) <= _LETTERS:
+            break
+    axis.set_major_locator(locator)
     _finish(axis)
 
 
 def log_ticks(axis: "Axis") -> None:
     """Do the same for a logarithmic axis whose limits are set."""
-    axis.set_ticks(_ladder(*axis.get_view_interval()))
+    axis.set_ticks(_ladder(*axis.get_view_interval(), 6))
     axis.set_ticks([], minor=True)
     _finish(axis)
 
@@ -35,21 +42,26 @@ def effect_ticks(axis: "Axis", logarithms: bool) -> None:
     round_ticks(axis)
     if logarithms:
         low, high = np.exp(np.clip(axis.get_view_interval(), -40, 40))
-        factors = _ladder(low, high) if high > 5 * low else 1 + np.array(MaxNLocator(4).tick_values(low - 1, high - 1))
+        if high > 10 * low:
+            factors = _ladder(low, high, 4)
+        else:
+            even = MaxNLocator(5, steps=[1, 2, 4, 5, 10]).tick_values(np.log(low), np.log(high))
+            factors = np.unique([1 + float(f"{change:.0e}") for change in np.expm1(even)])
         factors = factors[(low <= factors) & (factors <= high)]
         axis.set_ticks(
-            np.log(factors), [f"{_text(100 * (factor - 1), '+' * (factor != 1))}%" for factor in factors.tolist()]
+            np.log(factors),
+            [f"{_text(round(100 * (factor - 1), 10), '+' * (factor != 1))}%" for factor in factors.tolist()],
         )
 
 
-def _ladder(low: float, high: float) -> np.ndarray:
+def _ladder(low: float, high: float, most: int) -> np.ndarray:
     powers = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
     for steps in _LADDERS:
         ticks = np.outer(10.0**powers, steps).ravel()
         ticks = ticks[(low <= ticks) & (ticks <= high)]
-        if len(ticks) <= 5:
+        if len(ticks) <= most:
             return ticks
-    return ticks[np.rint(np.log10(ticks)) % -(-len(ticks) // 5) == 0]
+    return ticks[np.rint(np.log10(ticks)) % -(-len(ticks) // most) == 0]
 
 
 def _finish(axis: "Axis") -> None:
@@ -59,4 +71,7 @@ def _finish(axis: "Axis") -> None:
 
 
 def _text(value: float, sign: str = "") -> str:
-    return f"{value:{sign}z,.9g}".replace("-", "−")
+    text = f"{value:{sign}z,.12g}"
+    if value and not 1e-4 <= abs(value) < 1e6:
+        text = min(text, np.format_float_scientific(value, 11, trim="-", sign=bool(sign), exp_digits=1), key=len)
+    return text.replace("e+", "e").replace("-", "−")

@@ -84,7 +84,7 @@ def _places(texts: dict[Conjunction, str], opened: set[Conjunction]) -> tuple[di
     ys: dict[Conjunction, float] = {}
     bottom, lines = 0.0, 1
     for path, text in texts.items():
-        xs[path] = xs.get(path[:-1], 0.0) + 0.2 + _LETTER * text_width(text)
+        xs[path] = xs.get(path[:-1], 0.0) + 0.2 + _LETTER * (text_width(text) + sum(map(str.isupper, text)) / 4)
         lines = max(lines, 1 + text.count("\n"))
         if path not in opened:
             ys[path] = bottom = bottom + _GAP + _LINE * lines
