@@ -14,7 +14,9 @@ from pyarrow import csv
 
 import cubelearn as cl
 from benchmarks.measure import best_time, print_table, timed
+from cubelearn.estimators.holdout import fit_scored
 from cubelearn.tables.files import Request, open_table
+from cubelearn.tables.ingest import survey
 
 
 def flags(rows: int, rng: np.random.Generator) -> pa.Table:
@@ -50,15 +52,17 @@ def compare(name: str, table: pa.Table, folder: Path) -> list[object]:
     for path, rows in (large, table), (tiny, table.select([0, "y"]).slice(0, 9)):
         csv.write_csv(rows, path, csv.WriteOptions(quoting_style="none"))
     arrow, ours = best_time(lambda: csv.read_csv(large), 2), best_time(lambda: read(large), 2)
-    cl.TreeClassifier().fit(table.slice(0, 500), "y")
+    fit_scored(cl.TreeClassifier(), survey(table.slice(0, 1500), "y"))
     fit = timed(lambda: cl.TreeClassifier().fit(table, "y"))[1]
+    scored = timed(lambda: fit_scored(cl.TreeClassifier(), survey(table, "y")))[1]
     start, whole = (command("fit", path, "--target", "y", "--model", "tree") for path in (tiny, large))
-    return [name, arrow, ours, ours / arrow, fit, start, whole, 2 * arrow + fit + start]
+    return [name, arrow, ours, ours / arrow, fit, scored, start, whole, 2 * arrow + fit + start]
 
 
 def run(shared: Path) -> None:
     rng = np.random.default_rng(0)
-    header = ["Columns", "PyArrow", "Our reading", "Ratio", "Fit in memory", "Start-up", "Whole command", "Allowed"]
+    header = ["Columns", "PyArrow", "Our reading", "Ratio", "Fit in memory", "With scoring", "Start-up"]
+    header += ["Whole command", "2 × PyArrow + fit + start-up"]
     with TemporaryDirectory() as folder:
         tables = {"100 flags": flags, "19 numbers and categories": mixed}
         rows = (compare(name, make(1_000_000, rng), Path(folder)) for name, make in tables.items())

@@ -51,6 +51,7 @@ SAME = {
     "one unit": HEAD + ",(mg),\n" + BODY,
     "groups": "Where,Values,\n" + CLEAN,
     "totals": CLEAN + "Total,33.75,24\n",
+    "subtotal": f"{HEAD}{''.join(ROWS[:2])}Subtotal,21.5,7\n{''.join(ROWS[2:])}",
     "bare totals": CLEAN + ",33.75,24\n",
     "totals and footnote": CLEAN + "\nMean,5.6,4\nSource: our lab,,\n",
     "footnote": CLEAN + "\nSource: our lab\n",

@@ -150,7 +150,8 @@ def _digest_plain(cells: pa.Array, place: Place, missing: Collection[str]) -> tu
     codes, lengths = bulk.bytes_of(cells), np.diff(bulk.offsets_of(cells))
     tally, values = Tally(cast=True), None
     if kinds == {"number"} and lengths.min() and codes.min() > 32 and codes.max() <= 57:
-        values = bulk.read_numbers(cells, decimal)
+        digits = codes.min() >= ord("0") and lengths.max() <= 15  # Integers are quicker to read.
+        values = cells.cast(pa.int64()) if digits else bulk.read_numbers(cells, decimal)
     if values is None:
         cells, found = bulk.without_missing(cells)
         tally.levels.update(found)

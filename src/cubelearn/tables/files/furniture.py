@@ -113,7 +113,7 @@ def _titles_above(grid: Grid, header: int, empty: Collection[int]) -> dict[int, 
 
 
 def _subtotals(grid: Grid) -> dict[int, str]:
-    """Rows that start with `Total` and, unlike the row above, have no other word."""
+    """Rows of numbers after `Subtotal` or `Grand total`, or after a `Total` that cannot be a level."""
     leading = grid.columns[0]
     if not (bytes_of(leading) | 32 == ord("t")).any():
         return {}
@@ -121,7 +121,7 @@ def _subtotals(grid: Grid) -> dict[int, str]:
     for row in _rows_where(pc.match_substring_regex(leading, _SUBTOTAL))[:1000]:
         if row and not _words(grid.row(row)[1:]):
             above = grid.row(row - 1)
-            if _words(above[1:]) or form_of(above[0]).measured:
+            if _words(above[1:]) or form_of(above[0]).measured or not name_key(grid.row(row)[0]).startswith("total"):
                 found[row] = "a row of totals"
     return found
 

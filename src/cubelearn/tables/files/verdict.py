@@ -95,6 +95,10 @@ class Judge:
         )
         if unit:
             self.notes.append(f"{quoted(name)}: read as numbers, without the {unit}.")
+        elif stored.unit:
+            self.notes.append(
+                f"{quoted(name)}: the model's table had {stored.unit} here, so 12 is read as 12 {stored.unit}."
+            )
         return self._values(tally, tally.number_type, Spelling(decimal=decimal, unit=unit))
 
     def _decimal(self, name: str, tally: Tally, stored: Spelling) -> Mark:
