@@ -3,7 +3,7 @@
 from cubelearn.report.capacity import plot_capacity
 from cubelearn.report.columns import plot_column
 from cubelearn.report.effects import plot_effects
-from cubelearn.report.explanation import plot_shapley, plot_waterfall
+from cubelearn.report.explanation import plot_pairs, plot_shapley, plot_waterfall
 from cubelearn.report.link import plot_link
 from cubelearn.report.notebook import model_html
 from cubelearn.report.page import write_report
@@ -20,6 +20,7 @@ __all__ = [
     "plot_effects",
     "plot_interactions",
     "plot_link",
+    "plot_pairs",
     "plot_predictions",
     "plot_rules",
     "plot_shapley",
