@@ -13,7 +13,7 @@ LEVELS = {"a": [0, 1], "b": ["p", "q", "r", None], "c": [1.0, 2.0, 3.0, np.nan],
 
 def record(X, terms=None):
     model = planted_model(X, terms or {})
-    return model.coverage, Choices(model.encoding, model.design.rivals)
+    return model.coverage, Choices(model.encoding, model.design, model.coverage.twins)
 
 
 @pytest.fixture

@@ -271,8 +271,12 @@ def test_the_other_half_of_a_fraction_is_flagged_if_an_alias_matters(sign):
     assert not fit(X, 3 * X.A + noise).suggest().caution.str.contains("cannot tell").any()
 
 
-def test_twin_columns_are_flagged_only_where_they_differ():
-    X = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (60, 7)), columns=list("abcdefg"))
-    X = X.assign(twin=X.a, opposite=1 - X.b)
-    found = cl.SpectrumRegressor(link="identity", n_jobs=1).fit(X, X.a + 2.0 * X.b).suggest(1000)
-    assert found.caution.str.contains("cannot tell").tolist() == found.eval("a != twin or b == opposite").tolist()
+def test_columns_that_repeat_one_another_move_together(route):
+    X = grid(dict.fromkeys("abcdefg", (0, 1)))
+    X = X.assign(twin=X.a, opposite=1 - X.b, code=X[list("abc")].astype(str).sum(axis=1))
+    rows = X.sample(60, random_state=0)
+    model = cl.SpectrumRegressor(link="identity", n_jobs=1).fit(rows, rows.a + 2.0 * rows.b)
+    assert set(rows_of(model.suggest(1000), X)) == set(rows_of(unseen(X, rows)))
+    assert set(model.suggest(frozen={"opposite": 1}).b) == {0}
+    with pytest.raises(cl.InputError, match="say the same thing"):
+        model.suggest(reference={"a": 1, "twin": 0})

@@ -73,7 +73,7 @@ def suggest(
         say_json({**table.attrs, "suggestions": _plain(table).to_dict("records")})
     else:
         write_table([list(_plain(table).items())], out, len(table))
-    note(_remarks(table, top, lowest, saved.model.target.name, max_changes is None))
+    note(_remarks(table, top, lowest, _sought(saved.model.target, label), max_changes is None))
     if out is not None:
         note(f"Wrote the suggestions to {out}.")
 
@@ -130,6 +130,10 @@ def _plain(table: Any) -> Any:
     return cells.assign(
         **{name: [cell and str(cell).removesuffix(" 00:00:00") for cell in cells[name]] for name in timed}
     )
+
+
+def _sought(target: Any, label: str | None) -> str:
+    return f"probability of {target.name} = {label or target.classes[1]}" if target.classes else target.name
 
 
 def _remarks(table: Any, wanted: int, lowest: bool, target: str, default_limit: bool) -> str:

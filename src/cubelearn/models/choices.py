@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cubelearn.arrays import Bools, Ints
+from cubelearn.models.design import Design
 from cubelearn.tables import Column, Encoding
 from cubelearn.tables.conditions import Condition
 
@@ -14,6 +15,7 @@ from cubelearn.tables.conditions import Condition
 class Choices:
     """A choice is a column, whose options are its cells, or a set of one-hot flags, whose options are the flags.
 
+    Twins, which are two-valued columns that say the same thing, make one choice with the options of the first.
     Options are numbered through all the choices. Saved models refer to those numbers, so they never change.
 
     Attributes:
@@ -27,13 +29,22 @@ class Choices:
         indicators: Options by bits and then a constant 1, sparse: the sum that is 1 where the option is taken.
     """
 
-    def __init__(self, encoding: Encoding, rivals: Ints) -> None:
-        self.encoding = encoding
-        sets: dict[int, list[int]] = defaultdict(list)
-        for index, (column, rival) in enumerate(zip(encoding.columns, rivals[encoding.starts[:-1]], strict=True)):
-            sets[~rival if rival >= 0 and column.ordered else index].append(index)
-        self.members = list(sets.values())
-        sizes = [len(own) if len(own) > 1 else encoding.columns[own[0]].width + 1 for own in self.members]
+    def __init__(self, encoding: Encoding, design: Design, twins: Ints) -> None:
+        self.encoding, self._flips = encoding, design.flips
+        sets: dict[tuple[str, int], list[int]] = defaultdict(list)
+        tied = set(twins.tolist())
+        for index, (column, bit) in enumerate(zip(encoding.columns, encoding.starts.tolist(), strict=False)):
+            if bit in tied:
+                sets["twins", int(design.signatures[bit])].append(index)
+            elif column.ordered and design.rivals[bit] >= 0:
+                sets["flags", int(design.rivals[bit])].append(index)
+            else:
+                sets["column", index].append(index)
+        self.members, self._one_hot = list(sets.values()), [kind == "flags" for kind, _ in sets]
+        sizes = [
+            len(own) if one_hot else encoding.columns[own[0]].width + 1
+            for own, one_hot in zip(self.members, self._one_hot, strict=True)
+        ]
         self.starts = np.cumsum([0, *sizes])
         self.owners = np.repeat(np.arange(len(sizes)), sizes)
         self.patterns, self.indicators = self._matrices()
@@ -46,9 +57,8 @@ class Choices:
         return len(self.members)
 
     def column(self, choice: int) -> Column | None:
-        """Give a choice's column, or None if it is a set of flags."""
-        own = self.members[choice]
-        return self.encoding.columns[own[0]] if len(own) == 1 else None
+        """Give a choice's column or first twin, or None if it is a set of one-hot flags."""
+        return None if self._one_hot[choice] else self.encoding.columns[self.members[choice][0]]
 
     def label(self, option: int) -> str:
         """Write an option in the user's own names."""
@@ -75,18 +85,24 @@ class Choices:
         alike: dict[Any, list[int]] = defaultdict(list)
         for choice, own in enumerate(self.members):
             column = self.column(choice)
-            alike[len(own) if column is None else (column.kind, column.width, column.missing)].append(choice)
+            shape = None if column is None else (column.kind, column.width, column.missing)
+            alike[shape if len(own) == 1 else choice].append(choice)
         patterns, indicators = [], []
         for choices in alike.values():
             column = self.column(choices[0])
             bits = firsts[np.array([self.members[choice] for choice in choices])]
             if column is None:
                 pattern = indicator = np.eye(bits.shape[1])
+            elif bits.shape[1] > 1:
+                opposed = self._flips[bits[0]] != self._flips[bits[0, 0]]
+                pattern, indicator = np.array([opposed, ~opposed], float), np.zeros((2, opposed.size + 1))
+                indicator[:, [0, -1]] = [[-1, 1], [1, 0]]
             else:
                 # The last cell of a mutation site has the wild type's bits, and is no option.
                 pattern = column.patterns[: column.width + 1].astype(float)
                 indicator = np.rint(np.linalg.inv(np.column_stack([pattern, np.ones(len(pattern))]))).T
-                bits = np.column_stack([bits + np.arange(column.width), np.full(len(bits), width)])
+                bits = bits + np.arange(column.width)
+            bits = np.column_stack([bits, np.full(len(bits), width)])
             patterns.append(_placed(pattern, self.starts[choices], bits))
             indicators.append(_placed(indicator, self.starts[choices], bits))
         return _joined(patterns, (self.owners.size, width)), _joined(indicators, (self.owners.size, width + 1))

@@ -18,6 +18,7 @@ class Coverage(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=T
     """A record of bounded size, in terms of the options of `Choices`.
 
     Attributes:
+        twins: The bits of the columns that always have their value from one another.
         typical: For each choice, the place among its options of the wild type, or else of the commonest value.
         farthest: The most choices in which a training row differs from that typical input.
         usual: The most in which nineteen rows in twenty do.
@@ -28,6 +29,7 @@ class Coverage(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=T
         gaps: For each pair of those, below the diagonal and row by row, whether they never met.
     """
 
+    twins: Ints
     typical: Ints
     farthest: int
     usual: int
@@ -39,7 +41,7 @@ class Coverage(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=T
 
     def __post_init__(self) -> None:
         pairs = self.lonely.size * (self.lonely.size - 1) // 2
-        flat = self.typical.ndim == self.marks.ndim == self.absent.ndim == self.lonely.ndim == 1
+        flat = all(array.ndim == 1 for array in (self.twins, self.typical, self.marks, self.absent, self.lonely))
         if not (flat and self.gaps.shape == (pairs,) and 0 <= self.usual <= self.farthest <= self.typical.size):
             raise ValueError("the record of the training rows is inconsistent")
 

@@ -1,5 +1,6 @@
 """Recording what the training rows showed, so that a saved model can tell what is new."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,8 @@ MOST_MARKS = 1 << 23
 MOST_PAIRED = 2048
 _LEAST_MARKS = 1 << 12
 _MARKS_PER_ROW = 28
+# Two columns with so many rows of each value agree by chance once in 90,000 times, or less.
+_LEAST_FOR_TWINS = 10
 # A filter that is so full mistakes 1 unseen input in 15,000 for a seen one. The fullest that is kept, 1 in 30.
 _ROOMY, _FULLEST = 0.3, 0.65
 
@@ -36,8 +39,9 @@ def coverage_of(
     sample: Sample[Block], space: Space, encoding: Encoding, design: Design, sums: tuple[CentredSum, ...]
 ) -> Coverage:
     """Describe a sample's inputs. Where there are too many pairs, the model's sums say which matter."""
-    choices = Choices(encoding, design.rivals)
     counts = sample.sum(_counts)
+    twins = _twins(encoding, design, np.minimum(counts, sample.rows - counts))
+    choices = Choices(encoding, design, twins)
     taken = choices.indicators @ np.append(counts, sample.rows)
     typical = _typical(choices, taken / sample.rows, space.centres)
     size = int(np.clip(1 << (_MARKS_PER_ROW * sample.rows).bit_length(), _LEAST_MARKS, MOST_MARKS))
@@ -53,6 +57,7 @@ def coverage_of(
     apart &= choices.owners[paired, None] != choices.owners[paired]
     lonely = apart.any(axis=1)
     return Coverage(
+        twins,
         typical - choices.starts[:-1],
         int(np.flatnonzero(distances).max(initial=0)),
         int(np.searchsorted(distances.cumsum(), 0.95 * distances.sum())),
@@ -62,6 +67,17 @@ def coverage_of(
         paired[lonely],
         apart[lonely][:, lonely][np.tri(lonely.sum(), k=-1, dtype=bool)],
     )
+
+
+def _twins(encoding: Encoding, design: Design, rarer: Ints) -> Ints:
+    """Find two-valued columns that repeat one another. Sites of one sequence may merely be linked, and stay free."""
+    sets = defaultdict(list)
+    # Two one-hot flags are twins too. One of three or more belongs to its set.
+    free = (design.rivals < 0) | (np.bincount(design.rivals + 1)[design.rivals + 1] == 2)
+    for column, bit in zip(encoding.columns, encoding.starts.tolist(), strict=False):
+        if column.ordered and column.width == 1 and free[bit] and rarer[bit] >= _LEAST_FOR_TWINS:
+            sets[design.signatures[bit]].append((column.input, bit))
+    return np.array(sorted(bit for own in sets.values() if len(dict(own)) == len(own) > 1 for _, bit in own), np.int64)
 
 
 def _typical(choices: Choices, shares: Floats, centres: Floats) -> Ints:

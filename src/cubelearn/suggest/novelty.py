@@ -27,8 +27,8 @@ class Novelty:
     @classmethod
     def of(cls, model: EffectModel) -> "Novelty":
         """Read a model's record."""
-        choices = Choices(model.encoding, model.design.rivals)
-        if model.coverage is None or not model.coverage.suits(choices):
+        choices = None if model.coverage is None else Choices(model.encoding, model.design, model.coverage.twins)
+        if model.coverage is None or choices is None or not model.coverage.suits(choices):
             raise InputError("This model has no record of its training rows. Fit it again.")
         return cls(model.coverage, choices, Aliases(model))
 

@@ -92,11 +92,12 @@ def nearest(choices: Choices, state: Ints, allowed: Bools) -> Ints:
     """Keep each choice's option if it is allowed, and else take the first that is. Refuse a choice that has none."""
     current = np.arange(allowed.size) == state[choices.owners]
     found = np.lexsort((~current, ~allowed, choices.owners))[choices.starts[:-1]]
-    for choice in np.flatnonzero(~allowed[found] | choices.nameless[found]):
-        if column := choices.column(choice):
+    for choice in np.flatnonzero(~allowed[found] | choices.nameless[found]).tolist():
+        column, names = choices.column(choice), [choices.encoding.columns[at].name for at in choices.members[choice]]
+        if column is not None and len(names) == 1:
             raise InputError(f"{quoted(column.name)} must be one of its levels: {listed(column.levels)}.")
-        flags = listed([choices.encoding.columns[index].name for index in choices.members[choice]])
-        raise InputError(f"Every training row has exactly one of {flags}. Give values that allow that.")
+        fact = f"exactly one of {listed(names)} is set" if column is None else f"{listed(names)} say the same thing"
+        raise InputError(f"In every training row, {fact}. Give values that allow that.")
     return found
 
 

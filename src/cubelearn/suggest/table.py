@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cubelearn.arrays import Ints
+from cubelearn.suggest.region import Region
 from cubelearn.suggest.shortlist import Shortlist
 
 
@@ -14,14 +16,7 @@ def table_of(shortlist: Shortlist, given: Mapping[str, Any], held: Mapping[str, 
     region, states = shortlist.region, shortlist.states
     choices, encoding, bits = region.choices, region.choices.encoding, region.bits(states)
     inputs, values = encoding.decode(bits), {**given, **held}
-    # A number stands for its whole interval, so where that is the user's own, the user's own number is shown.
-    for choice, own in enumerate(choices.members):
-        column = encoding.columns[own[0]]
-        if column.name in values and column.numeric and column.kind != "flag":
-            same = (states[:, choice] == region.reference[choice]) | (column.name in held)
-            inputs[column.name] = [
-                values[column.name] if kept else x for kept, x in zip(same, inputs[column.name], strict=True)
-            ]
+    _keep_numbers(inputs, region, states, given, held)
     unused = {name: values.get(name, np.nan) for name in encoding.left_out if name in values or not encoding.named}
     if unused:
         inputs = pd.concat([inputs, pd.DataFrame(unused, inputs.index)], axis=1)
@@ -35,6 +30,17 @@ def table_of(shortlist: Shortlist, given: Mapping[str, Any], held: Mapping[str, 
         "caution": pd.Series(["; ".join(filter(None, both)) for both in remarks], dtype=str),
     }
     return pd.concat([inputs, pd.DataFrame({_free(name, inputs): results[name] for name in results})], axis=1)
+
+
+def _keep_numbers(
+    inputs: pd.DataFrame, region: Region, states: Ints, given: Mapping[str, Any], held: Mapping[str, Any]
+) -> None:
+    """A number stands for its whole interval. Where that is the interval of the user's own number, show that."""
+    values, columns = {**given, **held}, region.choices.encoding.columns
+    for choice, own in enumerate(region.choices.members):
+        for name in (columns[at].name for at in own if columns[at].thresholds and columns[at].name in values):
+            same = (states[:, choice] == region.reference[choice]) | (name in held)
+            inputs[name] = [values[name] if kept else x for kept, x in zip(same, inputs[name], strict=True)]
 
 
 def _free(name: str, inputs: pd.DataFrame) -> str:
