@@ -1,0 +1,66 @@
+"""How good suggestions really are, on tables that hold nearly every input, and how long they take."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import cubelearn as cl
+from benchmarks import peers
+from benchmarks.datasets import split_rows, table
+from benchmarks.measure import best_time, print_table
+from benchmarks.regression import SEEDS, inputs
+
+# Training rows, and whether lower is better.
+CELLS = {
+    "gb1": (2000, False),
+    "pard3": (300, False),
+    "eqfp611": (200, False),
+    "x264": (65, True),
+    "hipacc": (250, True),
+}
+WANTED = 10
+
+
+def trial(X, numbers, y, m: int, lowest: bool, seed: int) -> list[float]:
+    """Give the share of suggestions that the table holds, and the mean true percentile of ours and of LightGBM's."""
+    train, rest = split_rows(len(y), m, len(y), seed)
+    percentiles = 100 * pd.Series(y).rank(pct=True, ascending=not lowest).to_numpy()
+    model = cl.SpectrumRegressor(n_jobs=1).fit(X.iloc[train], y[train])
+    found = model.suggest(WANTED, lowest=lowest, familiar=lowest)
+    found = found[[name for name in X if name in found]].merge(X.assign(percentile=percentiles))
+    boosted = peers.boosted(numbers[train], y[train])(numbers[rest])
+    theirs = rest[np.argsort(boosted if lowest else -boosted)[:WANTED]]
+    return [len(found) / WANTED, found.percentile.mean(), percentiles[theirs].mean()]
+
+
+def quality(shared: Path) -> None:
+    def rows():
+        for name, (m, lowest) in CELLS.items():
+            data = inputs(shared, name)
+            held, ours, theirs = np.nanmean([trial(*data, m, lowest, seed) for seed in SEEDS], axis=0)
+            yield name, m, f"{held:.0%}", f"{ours:.1f}", f"{theirs:.1f}"
+
+    header = ["table", "rows", "suggestions in the table", "their true percentile", "LightGBM's"]
+    print_table(f"The {WANTED} best unseen inputs", header, rows())
+
+
+def speed(shared: Path) -> None:
+    def rows():
+        for name, m, limits in (("gb1", 2000, [None]), ("butyrate", 800, [None]), ("avgfp_mutations", 3000, [2, None])):
+            X, y = table(shared, "regression", name)
+            train = split_rows(len(y), m, 0, 0)[0]
+            model = cl.SpectrumRegressor(n_jobs=1).fit(
+                X.drop(columns="std", errors="ignore").iloc[train], y.iloc[train]
+            )
+            for limit in limits:
+                attrs = model.suggest(max_changes=limit).attrs
+                seconds = best_time(lambda model=model, limit=limit: model.suggest(max_changes=limit), 1)
+                yield name, attrs["max_changes"] or "any", "scan" if attrs["exact"] else "search", seconds
+
+    print_table(f"Time for {WANTED} suggestions", ["table", "changes", "method", "seconds"], rows())
+
+
+def run(shared: Path) -> None:
+    quality(shared)
+    speed(shared)
