@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import cubelearn as cl
-from cubelearn.report.explanation import plot_interactions, plot_shapley, plot_waterfall
+from cubelearn.report import plot_pairs, plot_shapley, plot_waterfall
 
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
@@ -38,10 +38,10 @@ def main() -> None:
     pairs = {pair: value for pair, value in found.interactions().items() if len(pair) == 2}
     for i, j in sorted(pairs, key=lambda pair: -abs(pairs[pair]))[:3]:
         print(f"  {found.names[i]} + {found.names[j]}: {pairs[i, j]:+.2f}")
-    figure = Figure(figsize=(14, 4.4), layout="constrained")
-    for plot, ax in zip((plot_shapley, plot_waterfall, plot_interactions), figure.subplots(1, 3), strict=True):
+    figure = Figure(figsize=(12, 3.8), layout="constrained")
+    for plot, ax in zip((plot_shapley, plot_waterfall, plot_pairs), figure.subplots(1, 3), strict=True):
         plot(found, ax)
-    figure.savefig(arguments.out, dpi=80)
+    figure.savefig(arguments.out, dpi=90)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import cubelearn as cl
-from cubelearn.report.explanation import plot_interactions, plot_shapley, plot_waterfall
+from cubelearn.report.explanation import plot_pairs, plot_shapley, plot_waterfall
 
 NAMES = [r"$\broken$", "b", "c", "d"]
 
@@ -28,12 +28,12 @@ def test_the_waterfall_runs_from_none_to_all(explanation):
 
 
 def test_the_grid_holds_the_interacting_pair(explanation):
-    ax = plot_interactions(explanation, Figure().subplots(), limit=2)
+    ax = plot_pairs(explanation, Figure().subplots(), limit=2)
     assert ax.images[0].get_array().filled(0) == pytest.approx(np.array([[0, 2], [2, 0]]))
 
 
-@pytest.mark.parametrize("plot", [plot_shapley, plot_waterfall, plot_interactions])
+@pytest.mark.parametrize("plot", [plot_shapley, plot_waterfall, plot_pairs])
 def test_names_are_drawn_as_text(explanation, plot):
     ax = plot(explanation, Figure().subplots())
     ax.figure.savefig(io.BytesIO(), format="svg")
-    assert NAMES[0] in [label.get_text() for label in ax.get_yticklabels()]
+    assert r"\$\broken\$" in [label.get_text() for label in ax.get_yticklabels()]

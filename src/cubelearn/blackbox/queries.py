@@ -1,6 +1,7 @@
 """The record of what a black box was asked and what it answered."""
 
 import os
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
@@ -37,7 +38,7 @@ class Queries:
             try:
                 arrays = np.load(file)
                 inputs, values = arrays["inputs"], arrays["values"].astype(np.float64)
-            except (BadZipFile, EOFError, LookupError, ValueError) as error:
+            except (BadZipFile, EOFError, LookupError, ValueError, zlib.error) as error:
                 raise InputError(f"{path} is not a file of saved queries.") from error
         shaped = inputs.dtype == bool and inputs.ndim == 2 and values.shape == inputs.shape[:1]
         if not shaped or not np.isfinite(values).all() or len(set(keys_of(inputs))) < len(inputs):
