@@ -32,7 +32,7 @@ def outputs(estimator, X):
 
 @every_kind
 def test_scikit_learn_checks_pass(kind):
-    assert {result["status"] for result in check_estimator(kind(6), on_skip=None)} <= {"passed", "skipped"}
+    assert {result["status"] for result in check_estimator(kind(5), on_skip=None)} <= {"passed", "skipped"}
 
 
 @every_kind

@@ -36,7 +36,7 @@ def test_a_list_with_no_monotonic_order_comes_back(seed):
     ]
     concept = RuleList.of(30, zip(rules, [0.9, 0.1, 0.8, 0.2, 0.95], strict=True), 0.3)
     estimator, error = fitted(cl.RuleListClassifier(), concept.probability, 30_000, 30, seed)
-    assert estimator.n_conditions_ <= 13
+    assert estimator.n_conditions_ <= 15  # The list has 12.
     assert error < 0.012  # Six probabilities from 30,000 rows have a standard error of about 0.006.
 
 

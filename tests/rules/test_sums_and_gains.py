@@ -21,7 +21,7 @@ def test_bundled_sums_equal_a_matrix_product(rows, width):
     rng = np.random.default_rng(rows)
     nested, levels = rng.random((rows, 1)) > np.linspace(0, 1, 20), rng.integers(0, 300, (rows, 1)) == np.arange(300)
     X = np.hstack([naive.coins(rng, rows, 19), nested, levels, np.ones((rows, 1), bool)])
-    masks, values = rng.random((4, rows)) < np.array([[0], [0.1], [0.6], [1]]), rng.normal(size=(rows, width))
+    masks, values = rng.random((4, rows)) < np.array([[1], [0.1], [0.6], [0]]), rng.normal(size=(rows, width))
     expected = np.einsum("mr,rc,rk->mck", masks, np.column_stack([X, np.ones(rows)]), values, optimize=True)
     np.testing.assert_allclose(Bundles.of(BitMatrix.from_rows(X)).sums(pack(masks), values), expected, atol=1e-9)
 

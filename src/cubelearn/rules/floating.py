@@ -14,6 +14,7 @@ from cubelearn.rules.pool import Rows, Rule
 _MARGIN = 0.4  # The log loss that a step back must save, or else this share of what the last condition saved:
 _SHARE = 0.1
 _LEAST = 0.4  # Low, because a condition that saves little can open the way to an interaction.
+_FINE = 10  # Past this size the margin grows in proportion, since there are ever more small gains to chase.
 _OVERSHOOT = 2
 _LARGE = 20_000
 
@@ -68,6 +69,10 @@ class FloatingSearch(ABC, Generic[M]):
     def held_out_losses(self, model: M, held: Rows) -> Floats:
         """Give the loss of each variant of a model."""
 
+    def worth(self, rate: float, added: int) -> float:
+        """Rank a step forward that adds some conditions, each of which saves `rate`."""
+        return rate
+
     def at(self, size: int) -> M:
         """Give the best model of at most this size."""
         return self.best[min(size, len(self.best) - 1)]
@@ -107,26 +112,28 @@ class FloatingSearch(ABC, Generic[M]):
 
     def _step(self, model: M, thorough: bool) -> M | None:
         self._steps += 1
-        forward, rate = None, self.least
+        forward, rate, worth = None, 0.0, 0.0
         for other in self.neighbours(model, thorough):
             if other.size <= model.size and other.loss < self.bar(other.size):
-                self._record(other)
+                self.record(other)
                 return other
             if other.size > model.size:
-                if (saved := (model.loss - other.loss) / (other.size - model.size)) > rate + 1e-6:
-                    forward, rate = other, saved
-                if saved > self.least:
-                    self._record(other)
+                added = other.size - model.size
+                if (saved := (model.loss - other.loss) / added) > self.least:
+                    self.record(other)
+                    if (own := self.worth(saved, added)) > worth + 1e-6:
+                        forward, rate, worth = other, saved, own
             if time.time() > self.deadline:
                 break
         if forward is None:
             return None
-        self.margin = max(_MARGIN, _SHARE * rate)
+        self.margin = max(_MARGIN, _SHARE * rate) * max(1.0, model.size / _FINE)
         model.successor = forward
         # A model found earlier may be better still. Its loss is lower than this one's, so the search cannot cycle.
         return self.at(forward.size)
 
-    def _record(self, model: M) -> None:
+    def record(self, model: M) -> None:
+        """Keep a model for each size at which it is the best so far."""
         self.best += self.best[-1:] * (model.size + 1 - len(self.best))
         for size in range(model.size, len(self.best)):
             if model.loss < self.best[size].loss + (1e-6 if model.size < self.best[size].size else -1e-6):

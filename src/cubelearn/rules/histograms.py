@@ -11,7 +11,7 @@ import numpy as np
 
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix
-from cubelearn.bits.jit import kernel, trailing_zeros
+from cubelearn.bits.jit import kernel, popcount, trailing_zeros
 
 _PATTERNS = 256
 
@@ -51,7 +51,7 @@ class Bundles:
     def sums(self, masks: Words, values: Floats) -> Floats:
         """Sum `values` (rows, k) over the rows set in a mask and in a column, as (masks, columns + 1, k).
 
-        The extra last column is set in every row.
+        The extra last column is set in every row. If the first mask holds all the rows, no other costs more than half.
         """
         out = np.zeros((len(masks), self.columns + 1, values.shape[1]))
         _add_rows(self.codes, self.offsets, self.additions, np.ascontiguousarray(masks), values, out)
@@ -105,16 +105,19 @@ def _add_rows(codes: Ints, offsets: Ints, additions: Ints, masks: Words, values:
     """Take the values two at a time, which keeps them in registers. An odd one out is paired with itself."""
     slots = np.empty(2 * offsets[-1])
     one, two = np.uint64(1), np.uint64(2)
+    first_is_full = False
     for mask in range(masks.shape[0]):
-        present = np.uint64(0)
+        present = 0
         for word in range(masks.shape[1]):
-            present |= masks[mask, word]
+            present += popcount(masks[mask, word])
+        by_subtraction = first_is_full and 2 * present > codes.shape[0]
+        first_is_full |= mask == 0 and present == codes.shape[0]
         for first in range(0, values.shape[1] if present else 0, 2):
             second = min(first + 1, values.shape[1] - 1)
             for slot in range(slots.size):
                 slots[slot] = 0.0
             for word in range(masks.shape[1]):
-                bits = masks[mask, word]
+                bits = masks[mask, word] ^ masks[0, word] if by_subtraction else masks[mask, word]
                 while bits:
                     row = np.uint64(64 * word + trailing_zeros(bits))
                     a, b = values[row, first], values[row, second]
@@ -128,5 +131,7 @@ def _add_rows(codes: Ints, offsets: Ints, additions: Ints, masks: Words, values:
                 slots[into] += slots[source]
                 slots[into + one] += slots[source + one]
             for column in range(out.shape[1]):
-                out[mask, column, first] = slots[2 * column]
-                out[mask, column, second] = slots[2 * column + 1]
+                a, b = slots[2 * column], slots[2 * column + 1]
+                if by_subtraction:
+                    a, b = out[0, column, first] - a, out[0, column, second] - b
+                out[mask, column, first], out[mask, column, second] = a, b

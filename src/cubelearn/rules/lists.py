@@ -75,11 +75,34 @@ class _Gaps:
 
 
 class ListSearch(FloatingSearch[Model]):
-    """Lists of every size. Every move is scored exactly, from counts."""
+    """Lists of every size. Every move is scored exactly, from counts.
 
-    def __init__(self, rows: Rows) -> None:
+    Args:
+        boldness: At 0 a step is ranked by what it saves for each condition, which gives the best short lists. At 1 it
+            is ranked by all that it saves, which avoids fragments of rules that no later edit can put together.
+    """
+
+    def __init__(self, rows: Rows, boldness: float = 0.0) -> None:
+        self.boldness = boldness
         self.base = overall(rows.tally, rows.total)
         super().__init__(rows, Model((), _Gaps(rows, (), self.base).loss))
+
+    def worth(self, rate: float, added: int) -> float:
+        return (rate - self.least) * added**self.boldness
+
+    def grow(self, size: int, deadline: float) -> int:
+        """Once nothing more helps, start again more boldly, until two searches agree. Keep the best of each size."""
+        running = not self.finished
+        reached = super().grow(size, deadline)
+        for boldness in (0.5, 1.0) if running and self.finished and not self.boldness else ():
+            again = ListSearch(self.rows, boldness)
+            again.grow(reached, deadline)
+            agree = (again.current.size, round(again.current.loss)) == (reached, round(self.current.loss))
+            for model in again.best:
+                self.record(model)
+            if agree:
+                break
+        return reached
 
     def neighbours(self, model: Model, thorough: bool) -> Iterator[Model]:
         rules, longer = model.rules, []
@@ -93,7 +116,7 @@ class ListSearch(FloatingSearch[Model]):
         pairs = hidden_pairs(self.rows, self.rows.everything) if thorough or not rules else []
         seeds = [(2 * pair.first + value,) for pair in pairs[:_BEAM] for value in range(2)]
         yield from self._new_rules(rules, seeds, LONGEST_RULE, 2 * _BEAM if thorough else _BEAM)
-        if rules:
+        if rules and (thorough or self.boldness < 1):
             # The last rule can be turned inside out, so that its rows become the default and can be split at less cost.
             yield from self._new_rules((*rules[:-1], *((literal ^ 1,) for literal in rules[-1])), [], 1, 1)
 
@@ -133,7 +156,7 @@ class ListSearch(FloatingSearch[Model]):
             beam = sorted(helpful, key=lambda rule: helpful[rule].loss)[:width]
             yield helpful[beam[0]]
             saved, promise = (gaps.loss - helpful[beam[0]].loss) / length, max(promising.values(), default=0.0)
-            if saved < _SLACK * rate or saved <= 0:
+            if saved < (_SLACK - 0.4 * self.boldness) * rate or saved <= 0:
                 beam = []
             if promise > max(_GROWTH * promised, length * rate / 4):
                 beam += sorted(promising, key=promising.__getitem__, reverse=True)[:width]

@@ -22,6 +22,7 @@ from cubelearn.tables import Encoding
 Rule: TypeAlias = tuple[int, ...]
 
 LONGEST_RULE = 6
+_MOST_THRESHOLDS = 8192  # A table with more keeps evenly spaced ones, and always the middle one of each column.
 _FEW_LEVELS = 5  # Up to so many common levels, every way to part them is a test.
 _CUTS = 12  # With more, the levels are ordered by the target and cut in at most so many places.
 _ORDERS = 4  # The classes that each give such an order.
@@ -44,6 +45,12 @@ class Pool:
         """Choose the tests. Sets of levels follow the target, so `block` must hold training rows only."""
         counts = block.bits.counts()
         varying = (counts > 0) & (counts < block.rows)
+        ordered = np.array([column.ordered for column in encoding.columns])[encoding.bit_columns]
+        if (stride := -(-np.count_nonzero(varying & ordered) // _MOST_THRESHOLDS)) > 1:
+            starts, widths = encoding.starts[encoding.bit_columns], np.diff(encoding.starts)[encoding.bit_columns]
+            missing = np.zeros(len(varying), bool)
+            missing[encoding.starts[1:] - 1] = [column.missing for column in encoding.columns]
+            varying &= ~ordered | missing | ((np.arange(len(varying)) - starts - widths // 2) % stride == 0)
         sets: list[tuple[int, ...]] = [(bit,) for bit in np.flatnonzero(varying).tolist()]
         layers = tally.layers(block)
         ends = encoding.starts.tolist()

@@ -27,7 +27,7 @@ _LEAST_SEARCH_ROWS = 1 << 14
 _RARE = 0.1  # A class below this share keeps more of its rows in the search than the others do.
 _THREADED_CELLS = 1 << 19  # Smaller searches spend their time in Python, where threads only wait for each other.
 # From so many rows on: the number of folds, and how many of them are held out in turn.
-_FOLD_PLANS = ((25_000, (8, 1)), (8_000, (4, 1)), (2_000, (4, 2)), (0, (3, 3)))
+_FOLD_PLANS = ((25_000, (8, 1)), (8_000, (6, 1)), (2_000, (4, 2)), (0, (3, 3)))
 _PRICES = np.geomspace(1e-6, 1e6, 181)
 _COST = 0.05  # The held-out log loss by which a condition must win, so that ties go to the shorter model.
 _PATIENCE = 7  # How many conditions the search goes on past the best size.
@@ -131,15 +131,18 @@ def _search(
     if rates is not None:
         block = replace(block, weight=block.weights * (rates.max() / rates)[block.y])
     masks = [mask for fold in range(count) if 0 < (mask := dealt == fold).sum() < block.rows][:used]
-    again = count < 8  # An eighth of a large sample is too little to be worth a second search.
+    again = used > 1  # One fold of a large sample is too little to be worth a second search.
     n_jobs = limits.n_jobs if block.rows * block.bits.columns > _THREADED_CELLS else 1
     with serial_blas():
         logger.info("Choosing the number of conditions")
-        deadline = limits.part(0.9 if not again else 0.65 if used > 1 else 0.45)
+        deadline = limits.part(0.65 if again else 0.9)
+        began = time.time()
         folds = list(thread_map(fold_of, masks, n_jobs))
+        setting_up = time.time() - began
         price, size, variant = _validate(folds, limits, deadline, n_jobs) if folds else _Choice()
-        final, most = folds[0][0] if folds and not again else None, round(size)
-        if final is None:
+        if folds and not (again and time.time() + setting_up < limits.deadline):
+            final, most = folds[0][0], round(size)
+        else:
             logger.info("Searching again on all the rows")
             final, most = path(start(block)), min(limits.conditions or 0, ceil(1.35 * size))
         final.grow(most, limits.part(0.92))

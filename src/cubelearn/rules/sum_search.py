@@ -78,6 +78,7 @@ class SumSearch(FloatingSearch[_Sum]):
             weights = (np.log(means) - np.log(means).mean())[:, None]
         else:
             weights = np.array([[self.likelihood.start(means[-1])]])
+        self.restated: set[Rule] = set()
         self.waiting: list[Rule] = []  # The best candidates that the last step did not take.
         curvature = np.full((len(weights), 1, 1), rows.weight * (1 if self.likelihood.quadratic else 0.25))
         super().__init__(rows, self._refit(((),), rows.masks([()]), weights, curvature, 1.0))
@@ -108,7 +109,10 @@ class SumSearch(FloatingSearch[_Sum]):
         for move in np.argsort(slack, kind="stable")[: 1 + 2 * thorough].tolist():
             if slack[move] < 0:
                 yield tried(moves.apply(*divmod(move, count)))
-        for candidate in moves.restatements()[: None if thorough else 2]:  # It may stand for two rules.
+        for candidate in moves.restatements():  # It may stand for two rules.
+            if not thorough and candidates[candidate] in self.restated:
+                continue
+            self.restated.add(candidates[candidate])
             out = 1 + int(np.abs(moves.pulls[0, candidate, 1:]).astype(np.float32).argmax()) if count > 2 else 0
             if out and moves.changes[candidate, out] < self.least + self.margin:
                 start, cost = moves.apply(candidate, out).pruned()

@@ -1,0 +1,162 @@
+"""Lists, trees and rule sums against CART and LightGBM: on public tables, on planted concepts, and for speed."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import lightgbm as lgb
+import numpy as np
+import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+
+import cubelearn as cl
+from benchmarks.datasets import planted, split_rows, table
+from benchmarks.measure import best_time, print_table, timed
+from benchmarks.peers import boosted_classes
+
+TABLES = [
+    *("heart", "vote", "breast_w", "titanic", "tictactoe", "german", "kr_vs_kp", "compas"),
+    *("mushroom", "bank", "spambase", "adult", "monks2", "car", "splice"),
+]
+READABLE = {"list": cl.RuleListClassifier, "tree": cl.TreeClassifier, "sum": cl.RuleSumClassifier}
+OURS = {
+    **{f"{name} 15": partial(kind, 15) for name, kind in READABLE.items()},
+    "sum 40": partial(cl.RuleSumClassifier, 40),
+    "spectrum": cl.SpectrumClassifier,
+}
+
+
+def cart(X, y, leaves=16):
+    """An entropy tree with Laplace-smoothed leaves."""
+    tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, random_state=0).fit(X, y)
+    counts = np.ones((tree.tree_.node_count, y.max() + 1))
+    np.add.at(counts, (tree.apply(X), y), 1)
+    return lambda rows: (counts / counts.sum(axis=1, keepdims=True))[tree.apply(rows)]
+
+
+def lightgbm(X, y, cross_validated=False):
+    """LightGBM at a learning rate of 0.05, with its rounds from a fifth of the rows or from three folds."""
+    settings = {"objective": "binary"} if y.max() == 1 else {"objective": "multiclass", "num_class": y.max() + 1}
+    settings |= {"learning_rate": 0.05, "num_threads": 1, "verbose": -1}
+    stop, cut = [lgb.early_stopping(50, verbose=False)], 0 if cross_validated else len(y) // 5
+    train = lgb.Dataset(X[cut:], y[cut:])
+    if cross_validated:
+        rounds = len(next(iter(lgb.cv(settings, train, 1000, nfold=3, callbacks=stop).values())))
+        return lgb.train(settings, train, rounds)
+    model = lgb.train(settings, train, 1000, [train.create_valid(X[:cut], y[:cut])], callbacks=stop)
+    return lambda rows: both(model.predict(rows)) if y.max() == 1 else model.predict(rows)
+
+
+def both(chances):
+    return np.column_stack([1 - chances, chances])
+
+
+def splits(shared: Path, name: str, seeds=(0, 1)):
+    """Yield the table as it is, as numbers for the peers, its class codes, and the training and test rows."""
+    X, labels = table(shared, "classification", name)
+    numbers, y = pd.get_dummies(X).to_numpy(float), np.unique(labels, return_inverse=True)[1]
+    for seed in seeds:
+        train, test = split_rows(len(y), int(0.7 * len(y)), 10_000, seed)
+        yield X, numbers, y, train[:10_000], test
+
+
+def accuracy(shared: Path) -> Iterator[list]:
+    means = []
+    for name in TABLES:
+        losses = []
+        for X, numbers, y, train, test in splits(shared, name):
+            chances = [peer(numbers[train], y[train])(numbers[test]) for peer in (cart, lightgbm)]
+            fitted = (make(n_jobs=1).fit(X.iloc[train], y[train]) for make in OURS.values())
+            chances += [estimator.predict_proba(X.iloc[test]) for estimator in fitted]
+            losses.append([-np.log(own[np.arange(len(test)), y[test]].clip(1e-6)).mean() for own in chances])
+        means.append(np.mean(losses, axis=0))
+        yield [name, *(f"{loss:.3f}" for loss in means[-1])]
+    mean = np.mean(means, axis=0)
+    yield ["mean", *(f"{loss:.3f}" for loss in mean)]
+    yield ["gap closed", *(f"{share:.0%}" for share in (mean[0] - mean) / (mean[0] - mean[1]))]
+
+
+def drawn(concepts, make, rows: int, n: int, seed: int):
+    """Give training rows and labels, then fresh rows and their true probabilities."""
+    rng = np.random.default_rng(seed)
+    truth = make(rng, n)
+    X, y = concepts.draw(rng, truth, rows, n)
+    fresh = concepts.draw(rng, truth, 50_000, n)[0]
+    return X, y, fresh, truth(fresh)
+
+
+def planted_lists(shared: Path) -> Iterator[list]:
+    concepts = planted(shared)
+    for seed in range(10):
+        X, y, fresh, truth = drawn(concepts, concepts.rule_list, 100_000, 100, seed)
+        estimator = cl.RuleListClassifier(n_jobs=1).fit(X, y)
+        excess = (both(truth) * np.log(both(truth) / estimator.predict_proba(fresh))).sum(axis=1).mean()
+        yield [seed, f"{excess:.4f}", estimator.n_conditions_]
+
+
+def planted_trees(shared: Path) -> Iterator[list]:
+    concepts = planted(shared)
+    for equal in (False, True):
+        errors = []
+        for seed in range(3):
+            X, y, fresh, truth = drawn(concepts, partial(concepts.tree, equal_siblings=equal), 100_000, 50, seed)
+            rivals = [cart(X, y, leaves) for leaves in (32, 48, 64, 96, 160, 320, 640)]
+            models = [cl.TreeClassifier(n_jobs=1).fit(X, y).predict_proba, *rivals]
+            ours, *others = (np.abs(model(fresh)[:, 1] - truth).mean() for model in models)
+            errors.append([ours, min(others)])
+        ours, theirs = np.mean(errors, axis=0)
+        yield ["siblings of equal mean" if equal else "random leaves", ours, theirs, ours / theirs]
+
+
+def fit_times(X, y, **settings) -> list[float]:
+    return [timed(partial(kind(n_jobs=1, **settings).fit, X, y))[1] for kind in READABLE.values()]
+
+
+def small_fits(shared: Path) -> Iterator[list]:
+    for name in TABLES:
+        for X, numbers, y, train, _ in splits(shared, name, [0]):
+            peer = timed(partial(lightgbm, numbers[train], y[train], cross_validated=True))[1]
+            yield [name, peer, *fit_times(X.iloc[train], y[train])]
+
+
+def large_fits(shared: Path) -> Iterator[list]:
+    concepts = planted(shared)
+    for make in (concepts.rule_list, concepts.tree, concepts.weighted_dnf):
+        X, y, _, _ = drawn(concepts, make, 1_000_000, 100, 0)
+        peer = timed(partial(DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=16).fit, X, y))[1]
+        yield [make.__name__, peer, *(f"{seconds:.2f} ({peer / seconds:.0f}×)" for seconds in fit_times(X, y))]
+
+
+def wide_fits() -> Iterator[list]:
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 1000))
+    y = X[:, :10] @ rng.normal(size=10) + 2 * X[:, 10] * X[:, 11] + rng.logistic(size=3000) > 0
+    yield ["bits", *fit_times(X > 0, y)]
+    yield ["numbers", *fit_times(X, y)]
+    yield ["numbers, time_limit=1", *fit_times(X, y, time_limit=1)]
+
+
+def predictions(shared: Path) -> Iterator[list]:
+    concepts = planted(shared)
+    X, y, _, _ = drawn(concepts, concepts.rule_list, 200_000, 100, 0)
+    models = [kind(n_jobs=1).fit(X[:30_000], y[:30_000]).predict_proba for kind in READABLE.values()]
+    models.insert(0, boosted_classes(X[:30_000], y[:30_000]))
+    yield ["200,000 rows, ms", *(1e3 * best_time(partial(model, X), 1) for model in models)]
+    yield ["one row, µs", *(1e6 * best_time(partial(model, X[:1].astype(float)), 300) for model in models)]
+
+
+def warm_up() -> None:
+    X = np.random.default_rng(0).normal(size=(400, 4))
+    for rows in (X, X > 0, pd.DataFrame(X)):
+        fit_times(rows, X[:, 0] * X[:, 1] > 0)
+
+
+def run(shared: Path) -> None:
+    warm_up()
+    print_table("Test log loss", ["Table", "CART", "LightGBM", *OURS], accuracy(shared))
+    print_table("Planted lists of 21 conditions", ["Seed", "Excess log loss", "Conditions"], planted_lists(shared))
+    print_table("Planted trees: mean error", ["Tree", "Ours", "Best CART", "Ratio"], planted_trees(shared))
+    print_table("Seconds to fit, with no cap", ["Table", "LightGBM, 3 folds", *READABLE], small_fits(shared))
+    print_table("Seconds to fit 1,000,000 × 100 bits", ["Concept", "CART", *READABLE], large_fits(shared))
+    print_table("Seconds to fit 3,000 × 1,000", ["Columns", *READABLE], wide_fits())
+    print_table("Predicting from an array", ["Input", "LightGBM", *READABLE], predictions(shared))
