@@ -80,9 +80,10 @@ def digits(splits: int = 10) -> None:
 
 def solver(
     cases: tuple[tuple[int, float, float, int], ...] = (
-        (1001, 0.75, 10, 10),
+        (1001, 0.74, 10, 10),
+        (1001, 0.75, 10, 20),
         (1000, 0.72, 10, 10),
-        (10_001, 0.70, 30, 4),
+        (10_001, 0.70, 30, 3),
     ),
 ) -> None:
     onebit.solve(random_vertices(101, 200, np.random.default_rng(0)), time_limit=1)

@@ -20,20 +20,23 @@ def reinforced_amp(system: System, rng: np.random.Generator, horizon: int, toler
     strips = np.ascontiguousarray(rows.T)
     fields, means, pulls = np.zeros(64 * len(strips)), np.zeros(64 * len(strips)), np.zeros(system.m)
     means[:n] = np.tanh(0.1 * rng.standard_normal(n))
+    # The start is soon forgotten. Restarts differ because each sees a slightly different border and blur.
+    border, blur = system.border + rng.uniform(-0.7, 0.2), rng.uniform(0.01, 2)
     pace = 0.2 if system.correlated else 0.7
     best, fewest = rows[0].copy(), system.m + 1
     for reinforcement in np.linspace(0.15, 1, horizon):
-        variance = _step(strips, system.border, fields, means[:n], pulls, reinforcement, tolerance, pace)
+        variance = _step(strips, border, blur, fields, means[:n], pulls, reinforcement, tolerance, pace)
         fewest = keep_better(rows, system.allowed, pack(fields[:n] > 0), best, fewest)
         yield fewest, best
-        if variance < 0.5:
+        if variance < 0.3:
             break
 
 
 @kernel
 def _step(
     strips: Words,
-    border: int,
+    border: float,
+    blur: float,
     fields: Floats,
     means: Floats,
     pulls: Floats,
@@ -42,12 +45,12 @@ def _step(
     pace: float,
 ) -> float:
     """Update each example's pull on the weights, then the weights' fields and means. Return a margin's variance."""
-    variance = 0.01
+    variance = 0.0
     padded, margins = np.zeros(fields.size), np.zeros(pulls.size)
     for i in range(means.size):
         variance += 1 - means[i] * means[i]
         padded[i] = means[i]
-    spread = math.sqrt(variance)
+    spread = math.sqrt(variance + blur)
     _add_margins(strips, padded, margins)
     reaction = 0.0
     for row in range(pulls.size):
@@ -58,7 +61,7 @@ def _step(
             hazard = math.sqrt(2 / math.pi) * math.exp(-z * z / 2) / (2 * tolerance + math.erfc(-z / math.sqrt(2)))
         else:
             hazard = -z - 1 / z + 2 / (z * z * z)
-        reaction += hazard * (hazard + z) / variance
+        reaction += hazard * (hazard + z) / (variance + blur)
         pulls[row] += pace * (hazard / spread - pulls[row])
     for i in range(fields.size):
         fields[i] = reinforcement * fields[i] + reaction * padded[i]

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from cubelearn.arrays import Bools, Floats
-from cubelearn.bits import Block, Sample
-from cubelearn.bits.hashing import mix, uniforms
+from cubelearn.bits import BitMatrix, Block, Sample
+from cubelearn.bits.hashing import mix
 from cubelearn.onebit.batch import Batch
 from cubelearn.onebit.calibration import calibrate
 from cubelearn.onebit.model import OneBitModel, Training
@@ -110,13 +110,21 @@ def _parts(sample: Sample[Block], model: OneBitModel, first_row: int) -> Iterato
 
 
 def _projected(block: Block, projector: Projector, part: int, parts: int, numbered_from: int | None) -> list[Batch]:
-    keys = block.group
-    if keys is None and numbered_from is not None:
-        keys = mix(numbered_from + block.index)
+    """Project a block's share of one part: one row from each run of `parts` rows, at a random place in the run."""
+    runs = np.arange(block.start // parts, (block.start + block.rows) // parts + 1)
+    rows = runs * parts + ((mix(runs) % np.uint64(parts)).astype(np.int64) + part) % parts - block.start
+    rows = rows[(rows >= 0) & (rows < block.rows)]
+    if not rows.size:
+        return []
+    bits, keys = block.bits, None
     if parts > 1:
-        chosen = (uniforms(block.index, 1) * parts).astype(np.int64) == part
-        block, keys = block.select(chosen), None if keys is None else keys[chosen]
-    return [Batch.of(projector(block.bits).words, block.y, block.weights, keys)] if block.rows else []
+        bits = BitMatrix.from_columns(bits.words.view(np.uint8)[:, rows >> 3] & (1 << (rows & 7)).astype(np.uint8) > 0)
+    if block.group is not None:
+        keys = block.group[rows]
+    elif numbered_from is not None:
+        keys = mix(numbered_from + block.start + rows)
+    weights = np.ones(rows.size) if block.weight is None else block.weight[rows]
+    return [Batch.of(projector(bits).words, block.y[rows], weights, keys)]
 
 
 def _bit_totals(block: Block) -> tuple[Floats, float]:

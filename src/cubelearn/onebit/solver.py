@@ -118,13 +118,13 @@ def _searches(system: System, method: Method, seed: int) -> Iterator[Search]:
     """List the restarts, in rounds that grow fourfold at first, so that easy systems are solved at once."""
     streams = (np.random.default_rng([seed, place]) for place in itertools.count())
     for turn in itertools.count():
-        effort = 4 ** min(turn, 3)
+        effort = 4 ** min(turn, 3) if turn < 4 else (16, 64, 16)[turn % 3]
         if method == "drift":
             yield drift(system, next(streams))
         if method in ("auto", "sbpi"):
-            yield sbpi(system, next(streams), epochs=200 * effort)
+            yield sbpi(system, next(streams), epochs=400 * effort)
         if method in ("auto", "amp"):
-            yield reinforced_amp(system, next(streams), min(50 * effort, 800), _TOLERANCES[turn % len(_TOLERANCES)])
-            yield reinforced_amp(system, next(streams), 200 * effort)
+            yield reinforced_amp(system, next(streams), min(50 * effort, 500), _TOLERANCES[turn % len(_TOLERANCES)])
+            yield reinforced_amp(system, next(streams), 150 * effort)
         if method == "auto" and turn and system.correlated and affordable(system):
             yield reinforced_propagation(system, next(streams), horizon=50 * (1 + (turn - 1) % 4))
