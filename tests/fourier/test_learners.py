@@ -77,8 +77,9 @@ def test_low_degree_keeps_the_real_terms_and_few_others():
 
 
 @pytest.mark.parametrize("learn", ALL[1:])
-def test_noise_gives_a_constant_in_most_runs(learn):
-    noise = fourier.Tree.of(30, 0.3)
+@pytest.mark.parametrize("rate", [0.3, 0.003])
+def test_noise_gives_a_constant_in_most_runs(learn, rate):
+    noise = fourier.Tree.of(30, rate)
     assert sum(len(learn(*fourier.draw(noise, 2000, random_state=seed))) > 1 for seed in range(20)) <= 4
 
 

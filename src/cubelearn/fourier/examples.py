@@ -1,5 +1,6 @@
 """Where a learner's labelled rows come from: a table that it is given, or a sampler that it draws from."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil, sqrt
@@ -12,6 +13,8 @@ from cubelearn.bits import BitMatrix, Block, LocalSample, Sample
 from cubelearn.cluster import is_dask
 from cubelearn.errors import InputError
 from cubelearn.fourier.uniformity import require_uniform
+
+logger = logging.getLogger(__name__)
 
 Sampler: TypeAlias = Callable[[int], tuple[Any, ...]]
 
@@ -26,6 +29,7 @@ class Examples:
     Attributes:
         weight: The rows' total weight.
         count: How many independent draws they are worth. Whole weights are repeats.
+        lean: The labels' third central moment over their variance: 0 if they are symmetric, near 1 if one is rare.
     """
 
     sample: Sample[Block]
@@ -33,6 +37,7 @@ class Examples:
     count: float
     mean: float
     variance: float
+    lean: float
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any, n_jobs: int | None, *, uniform: bool) -> "Examples":
@@ -40,12 +45,14 @@ class Examples:
         sample = _as_sample(X, y, sample_weight, n_jobs)
         if not sample.rows or not sample.columns:
             raise InputError(f"Nothing to learn from: there are {sample.rows} rows of {sample.columns} variables.")
-        weight, weight_squares, labels, label_squares = sample.sum(_label_sums).tolist()
-        mean = labels / weight
+        weight, weight_squares, *powers = sample.sum(_label_sums).tolist()
+        mean, square, cube = (total / weight for total in powers)
+        variance = max(square - mean**2, 0.0)
+        lean = min(1.0, abs(cube - 3 * mean * variance - mean**3) / max(variance, 1e-12))
         count = max(weight, weight**2 / weight_squares)
         if uniform:
             require_uniform(sample, weight, count)
-        return cls(sample, weight, count, mean, max(label_squares / weight - mean**2, 0.0))
+        return cls(sample, weight, count, mean, variance, lean)
 
     @property
     def n(self) -> int:
@@ -56,6 +63,11 @@ class Examples:
     def noise(self) -> float:
         """The standard error of a coefficient estimated from labels centred on their mean."""
         return max(sqrt(self.variance / self.count), 1e-12)
+
+    @property
+    def grain(self) -> float:
+        """How far one row with the rarer kind of label moves a coefficient's z-score."""
+        return self.lean / (self.count * self.noise)
 
     def average(self, function: Callable[..., Floats], *args: Any) -> Floats:
         """Average over the rows what `function(block, *args)` sums."""
@@ -98,6 +110,7 @@ class Draws:
                 raise InputError(f"The sampler gave rows of {self.n} variables, and then rows of {batch.n}.")
             total += batch.count * batch.average(function, *args)
             drawn += batch.count
+            logger.info("Drew %s of %s rows", f"{drawn:,.0f}", f"{rows:,}")
         return total / drawn
 
     def _batch(self, rows: int) -> Examples:
@@ -171,5 +184,6 @@ def _label_sums(block: Block) -> Floats:
         )
     for at in np.flatnonzero(~((weights > 0) & (weights < np.inf)))[:1]:
         raise InputError(f"Row {block.start + at} has the weight {weights[at]:g}: weights must be finite and >= 0.")
-    weighted = weights * y
-    return np.array([weights.sum(), np.square(weights).sum(), weighted.sum(), (weighted * y).sum()])
+    first = weights * y
+    second = first * y
+    return np.array([weights.sum(), np.square(weights).sum(), first.sum(), second.sum(), (second * y).sum()])

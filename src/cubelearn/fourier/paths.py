@@ -7,7 +7,7 @@ one sign for each ancestor, so the mean of 2^k of them has 2^(k/2) times less no
 from collections.abc import Mapping
 from functools import cache
 from math import comb, sqrt
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from cubelearn.fourier.significance import critical_square
 from cubelearn.models.expansion import Cube
@@ -38,17 +38,24 @@ class _Node(NamedTuple):
         return _Node(self.path | {ancestor: value}, self.signs | added)
 
 
+def node_gain(score: Any, n: int, ancestors: int, grain: float) -> Any:
+    """Give how far a node's z-score, squared, clears the bar among all nodes with this many ancestors.
+
+    A score that rests on a few rare labels is far from normal, so it is discounted as in Bernstein's inequality.
+    """
+    return score**2 / (1 + abs(score) * grain * 2 ** (ancestors / 2) / 3) - _bar(n, ancestors)
+
+
 @cache
-def node_bar(n: int, ancestors: int) -> float:
-    """Give the squared z-score that makes a node significant, among all nodes with this many ancestors."""
+def _bar(n: int, ancestors: int) -> float:
     return critical_square(n * comb(n, ancestors) << ancestors)
 
 
-def pool_paths(scores: Spectrum, hints: Mapping[int, Cube]) -> Pooled:
+def pool_paths(scores: Spectrum, hints: Mapping[int, Cube], grain: float) -> Pooled:
     """Fit one node to each variable, in turns, to z-scores whose terms include all their own subsets.
 
-    `hints` are paths worth trying. What the nodes leave is kept too where it is significant, so a concept that is no
-    tree loses nothing clear.
+    `hints` are paths worth trying, and `grain` is `Examples.grain`. What the nodes leave is kept too where it is
+    significant, so a concept that is no tree loses nothing clear.
     """
     rest = {frozenset(term): score for term, score in scores.items() if term}
     partners: dict[int, list[int]] = {v: [] for term in rest if len(term) == 1 for v in term}
@@ -58,7 +65,8 @@ def pool_paths(scores: Spectrum, hints: Mapping[int, Cube]) -> Pooled:
 
     def best(v: int) -> _Node:
         starts = [{}, hints[v]] if hints.get(v) else [{}]
-        return max((_grown(v, start, partners[v], rest, scores.n) for start in starts), key=lambda node: node.gain)
+        grown = (_grown(v, start, partners[v], rest, scores.n, grain) for start in starts)
+        return max(grown, key=lambda node: node.gain)
 
     # Deep nodes go first. Once they are taken out, no descendant can pass for an ancestor.
     trials = {v: best(v) for v in partners}
@@ -77,7 +85,7 @@ def pool_paths(scores: Spectrum, hints: Mapping[int, Cube]) -> Pooled:
     return Pooled(spectrum, {v: node.path for v, node in nodes.items() if node.signs})
 
 
-def _grown(v: int, start: Cube, partners: list[int], rest: dict[Term, float], n: int) -> _Node:
+def _grown(v: int, start: Cube, partners: list[int], rest: dict[Term, float], n: int, grain: float) -> _Node:
     """Add ancestors to a path one at a time, and give the node along the way that clears its bar by most.
 
     Each ancestor echoes the node's total. An unrelated variable echoes none of it, and a descendant its own total.
@@ -89,7 +97,7 @@ def _grown(v: int, start: Cube, partners: list[int], rest: dict[Term, float], n:
         signed = {term: sign * rest[term] for term, sign in node.signs.items()}
         total, count = sum(signed.values()), len(signed)
         gaps = (total - 2 * sum(score for term, score in signed.items() if u in term) for u in node.path)
-        gain = total**2 / count - node_bar(n, len(node.path))
+        gain = node_gain(total / sqrt(count), n, len(node.path), grain)
         if gain > best.gain and all(gap**2 < _UNEQUAL * count for gap in gaps):
             best = node._replace(size=total / count, gain=gain)
         whole = frozenset([v, *node.path])

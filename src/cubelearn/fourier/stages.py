@@ -69,7 +69,7 @@ def pooled_spectrum(examples: Examples, sets: Sequence[Ints], hints: Mapping[int
     balance, labels = examples.average(junta_sums, sets)[:, chosen]
     require_balanced(terms, balance, examples.count)
     scores = Spectrum(examples.n, terms, examples.centred(balance, labels) / examples.noise)
-    pooled = pool_paths(scores, hints)
+    pooled = pool_paths(scores, hints, examples.grain)
     return pooled._replace(spectrum=pooled.spectrum * examples.noise + examples.mean)
 
 

@@ -9,7 +9,7 @@ from cubelearn.bits import Block
 from cubelearn.fourier import stages
 from cubelearn.fourier.averages import label_sums, rows_within, weight_sums
 from cubelearn.fourier.examples import Draws, Examples, proof_source, rows_alone
-from cubelearn.fourier.paths import node_bar
+from cubelearn.fourier.paths import node_gain
 from cubelearn.fourier.significance import critical_square
 from cubelearn.fourier.sizes import Plan, read_once_plan
 from cubelearn.models.expansion import Cube
@@ -85,7 +85,7 @@ def _best_cells(examples: Examples, paths: dict[int, Cube]) -> dict[int, Cube]:
     for cell, row, (balance, labels) in zip(cells, gains, examples.average(_singles_within, cells), strict=True):
         share = max(balance[0], 1 / examples.count)
         effects = labels[1:] - labels[0] / share * balance[1:]
-        row[:] = (effects / examples.noise) ** 2 / share - node_bar(examples.n, len(cell))
+        row[:] = node_gain(effects / examples.noise / share**0.5, examples.n, len(cell), examples.grain)
         row[list(cell)] = 0
     return {v: cells[best] for v, best in enumerate(gains.argmax(axis=0).tolist()) if gains[best, v] > 0}
 
