@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cubelearn import cluster as cluster
     from cubelearn import fourier as fourier
     from cubelearn import onebit as onebit
     from cubelearn import report as report
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from cubelearn.models.spectrum import Spectrum as Spectrum
 
 # Names load on first use, so that the command line starts without NumPy, Numba or scikit-learn.
-_PACKAGES = ("fourier", "onebit", "report")
+_PACKAGES = ("cluster", "fourier", "onebit", "report")
 _HOMES = {
     "Binarizer": "estimators.binarizer",
     "BitMatrix": "bits",

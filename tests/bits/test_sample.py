@@ -67,3 +67,15 @@ def test_groups_stay_together(table):
     folds = folds_of(sample_of(*table, group=groups))
     assert np.array_equal(folds, np.tile(folds[:10], 60))
     assert np.bincount(folds).tolist() == [120] * 5
+
+
+def test_a_contingency_table_is_dealt_as_its_rows_would_be():
+    X, y, counts = np.tile(cube(2), (2, 1)), np.repeat([0.0, 1.0], 4), np.array([50, 3, 21, 1, 7, 44, 12, 30])
+
+    def cells(sample):
+        block = with_folds(sample, 5).merged().blocks[0]
+        return np.bincount((block.bits.dot([1, 2]) + 4 * block.y + 8 * block.fold).astype(int), block.weight, 40)
+
+    assert np.array_equal(
+        cells(sample_of(X, y, weight=counts)), cells(sample_of(X.repeat(counts, 0), y.repeat(counts)))
+    )

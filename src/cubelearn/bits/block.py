@@ -54,6 +54,11 @@ class Block:
         """Keep the rows where `mask` is true."""
         return self._with(self.bits.select(mask), start, lambda name: getattr(self, name)[mask])
 
+    def repeat(self, copies: Ints) -> "Block":
+        """Repeat each row so many times."""
+        bits = BitMatrix.from_rows(np.repeat(self.bits.to_rows(), copies, axis=0))
+        return self._with(bits, self.start, lambda name: np.repeat(getattr(self, name), copies))
+
     def chunks(self, rows: int) -> list["Block"]:
         """Cut into blocks of about `rows` rows."""
         parts = self.bits.chunks(rows)

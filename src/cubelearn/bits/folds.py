@@ -32,11 +32,11 @@ def with_folds(sample: Sample[Block], count: int, seed: int = 0, ranks: Ints | N
     table = np.zeros(_BUCKETS, np.uint8)
     table[used[np.argsort(strata, kind="stable")]] = np.arange(used.size) % count
     shared = used[:0] if grouped else used[_too_common(rows[used], weights[used], sample.columns)]
-    seen, before = np.zeros(shared.size, np.int64), {}
-    for start, counts in hashed.sum(_count_shared, shared) if shared.size else []:
-        before[start] = seen
-        seen = seen + counts
-    return hashed.map(_deal, table, count, shared, before)
+    seen, before, starts, total = np.zeros(shared.size, np.int64), {}, {}, 0
+    for start, size, counts in hashed.sum(_count_shared, shared, count):
+        before[start], starts[start] = seen, total
+        seen, total = seen + counts, total + size
+    return hashed.reblock(total, _deal, table, count, shared, before, starts)
 
 
 def split(folded: Sample[Block], fold: int) -> tuple[Sample[Block], Sample[Block]]:
@@ -66,21 +66,48 @@ def _tally(hashed: tuple[Block, Ints], mean: float, spread: float) -> tuple[Floa
     return rows, weights, totals, int(block.group is not None)
 
 
-def _count_shared(hashed: tuple[Block, Ints], shared: Ints) -> list[tuple[int, Ints]]:
+def _repeats(block: Block, rows: Ints) -> Ints:
+    """Count how often some rows occur: a whole weight is that many, and any other is one."""
+    weights = block.weights[rows]
+    return np.where(weights == np.rint(weights), weights, 1).astype(np.int64)
+
+
+def _shared_rows(buckets: Ints, shared: Ints) -> tuple[Ints, Ints]:
+    """Give the rows of shared inputs, grouped by input, and each one's place in `shared`."""
+    rows = np.flatnonzero(np.isin(buckets, shared)) if shared.size else shared
+    rows = rows[np.argsort(buckets[rows], kind="stable")]
+    return rows, np.searchsorted(shared, buckets[rows])
+
+
+def _count_shared(hashed: tuple[Block, Ints], shared: Ints, count: int) -> list[tuple[int, int, Ints]]:
     block, buckets = hashed
-    return [(block.start, np.bincount(buckets, minlength=_BUCKETS)[shared])] if block.rows else []
+    rows, places = _shared_rows(buckets, shared)
+    repeats = _repeats(block, rows)
+    size = block.rows + int((np.minimum(repeats, count) - 1).sum())
+    return [(block.start, size, np.bincount(places, repeats, shared.size).astype(np.int64))] if block.rows else []
 
 
-def _deal(hashed: tuple[Block, Ints], table: Ints, count: int, shared: Ints, before: dict[int, Ints]) -> Block:
-    """Look up each row's fold. The rows of a shared input go round the folds in turn."""
+def _deal(
+    hashed: tuple[Block, Ints], table: Ints, count: int, shared: Ints, before: dict[int, Ints], starts: dict[int, int]
+) -> Block:
+    """Look up each row's fold. A shared input's occurrences go round the folds, so a weighted row may be split."""
     block, buckets = hashed
     folds = table[buckets].astype(np.uint8)
-    if shared.size and block.rows:
-        order = np.argsort(buckets, kind="stable")
-        firsts, lasts = np.searchsorted(buckets[order], [shared, shared + 1])
-        for bucket, seen, first, last in zip(shared, before[block.start], firsts, lasts, strict=True):
-            folds[order[first:last]] = (table[bucket] + seen + np.arange(last - first)) % count
-    return replace(block, fold=folds)
+    rows, places = _shared_rows(buckets, shared)
+    if not rows.size:
+        return replace(block, fold=folds, start=starts.get(block.start, 0))
+    repeats = _repeats(block, rows)
+    earlier = np.cumsum(repeats) - repeats
+    earlier += before[block.start][places] - earlier[np.searchsorted(places, places)]
+    folds[rows] = (folds[rows] + earlier) % count
+    block = replace(block, fold=folds, start=starts[block.start])
+    if (repeats == 1).all():
+        return block
+    copies = np.ones(block.rows, np.int64)
+    copies[rows] = np.minimum(repeats, count)
+    block, turns = block.repeat(copies), np.arange(copies.sum()) - np.repeat(np.cumsum(copies) - copies, copies)
+    weights = np.where(np.repeat(copies, copies) > 1, np.ceil((block.weights - turns) / count), block.weights)
+    return replace(block, weight=weights, fold=((np.repeat(folds, copies) + turns) % count).astype(np.uint8))
 
 
 def _in_fold(block: Block, fold: int, inside: bool) -> Bools:

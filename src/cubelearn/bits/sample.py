@@ -80,7 +80,7 @@ class Sample(ABC, Generic[B]):
         """Give the same rows as a single block."""
 
     @abstractmethod
-    def _reblock(self: "Sample[Block]", rows: int, function: Callable[..., Block], *args: Any) -> "Sample[Block]":
+    def reblock(self, rows: int, function: Callable[..., Block], *args: Any) -> "Sample[Block]":
         """As `map`, for new blocks that hold `rows` rows in all."""
 
     def sums(self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> Iterator[T]:
@@ -93,7 +93,7 @@ class Sample(ABC, Generic[B]):
         for start, count in self.sum(_count_kept, test, args):
             starts[start] = rows
             rows += count
-        return self._reblock(rows, _keep, test, args, starts)
+        return self.reblock(rows, _keep, test, args, starts)
 
     def thin(self: "Sample[Block]", rows: int, seed: int = 0) -> "Sample[Block]":
         """Give about `rows` random rows, or all if there are no more, as one block. Partitioning plays no part."""
@@ -128,9 +128,7 @@ class LocalSample(Sample[B]):
     def merged(self: "LocalSample[Block]") -> "LocalSample[Block]":
         return self if len(self.blocks) == 1 else replace(self, blocks=[Block.stack(self.blocks)])
 
-    def _reblock(
-        self: "LocalSample[Block]", rows: int, function: Callable[..., Block], *args: Any
-    ) -> "LocalSample[Block]":
+    def reblock(self, rows: int, function: Callable[..., Block], *args: Any) -> "LocalSample[Block]":
         blocks = self._each(function, args)
         return replace(self, blocks=list(map(self.keep, blocks) if self.keep else blocks), rows=rows)
 

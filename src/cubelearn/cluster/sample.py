@@ -49,7 +49,7 @@ class ClusterSample(Sample[B]):
         whole = Block.stack(list(chain.from_iterable(gathered(self.client, self.shards))))
         return LocalSample([whole], self.rows, self.columns, self.n_jobs)
 
-    def _reblock(
+    def reblock(
         self: "ClusterSample[Block]", rows: int, function: Callable[..., Block], *args: Any
     ) -> "ClusterSample[Block]":
         return replace(self, shards=self._derived(_map_and_keep, function, args), rows=rows)

@@ -15,6 +15,7 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from cubelearn.arrays import Bools, Floats
 from cubelearn.bits import BitMatrix, Block, Sample
 from cubelearn.bits.threads import thread_map
+from cubelearn.bits.weights import as_counts
 from cubelearn.cluster import lazy, survey
 from cubelearn.errors import InputError
 from cubelearn.models.scores import Scores
@@ -96,7 +97,7 @@ class TableEstimator(TableReader):
         Args:
             X: An array, a pandas, Polars or Arrow table, a sparse matrix, a `BitMatrix` or a stream of batches.
             y: The target.
-            sample_weight: How many times each row counts.
+            sample_weight: How many times each row counts. Weights that are no counts matter only by their ratios.
             groups: Rows of one group stay on one side of every validation split.
             errors: The standard error of each target, NaN where it is unknown.
             categorical: Columns whose values are levels, whatever they look like.
@@ -131,7 +132,7 @@ class TableEstimator(TableReader):
         return found.sample(encoding, target, self.n_jobs), encoding, target
 
     def _model_of(self, sample: Sample[Block], encoding: Encoding, target: Target) -> Any:
-        return self._learn(sample, encoding, target)
+        return self._learn(as_counts(sample), encoding, target)
 
     def _adopt(self, model: Any, scores: Any = None, reading: Any = None) -> None:
         """Become the estimator of a model, just learned or loaded."""
@@ -206,7 +207,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         self.classes_ = np.array(model.target.classes)
 
     def _model_of(self, sample: Sample[Block], encoding: Encoding, target: Target) -> Any:
-        return self._learn(self._weighted(sample, target), encoding, target)
+        return self._learn(self._weighted(as_counts(sample), target), encoding, target)
 
     def _weighted(self, sample: Sample[Block], target: Target) -> Sample[Block]:
         """Multiply each row's weight by its class's."""

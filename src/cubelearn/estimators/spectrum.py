@@ -1,14 +1,11 @@
 """The default estimators: a sparse spectrum, with no degree or penalty to choose."""
 
-from numbers import Integral
 from typing import Any
-
-from sklearn.utils import check_random_state
 
 from cubelearn.arrays import Bools, Floats
 from cubelearn.bits import Block, Sample
+from cubelearn.checks import seed_of, whole
 from cubelearn.cluster import lazy
-from cubelearn.errors import InputError
 from cubelearn.estimators.base import TableClassifier, TableRegressor
 from cubelearn.estimators.suggestions import Suggesting
 from cubelearn.models.effects import EffectModel
@@ -26,11 +23,8 @@ class _SpectrumEstimator(Suggesting):
 
     def _learn(self, sample: Sample[Block], encoding: Encoding, target: Target) -> EffectModel:
         for name in ("max_degree", "max_terms"):
-            cap = getattr(self, name)
-            if cap is not None and not (isinstance(cap, Integral) and cap >= 0):
-                raise InputError(f"{name} is {cap!r}: give a whole number, 0 or more, or None for no cap.")
-        state = self.random_state
-        seed = int(state if isinstance(state, Integral) else check_random_state(state).randint(2**31))
+            if getattr(self, name) is not None:
+                whole(name, getattr(self, name), 0)
         return learn_spectrum(
             sample,
             encoding,
@@ -38,7 +32,7 @@ class _SpectrumEstimator(Suggesting):
             link=self.link,
             max_degree=self.max_degree,
             max_terms=self.max_terms,
-            seed=seed,
+            seed=seed_of(self.random_state),
             n_jobs=self.n_jobs,
         )
 

@@ -22,6 +22,7 @@ class CentredSum(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields
         terms: The sets S.
         coefficients: The a_S, on the link's scale.
         shares: Each term's covariance with the whole sum on the training rows, over the sum's variance.
+        biases: About how far shrinkage has moved each coefficient. Intervals of effects allow for it.
         deviations: Each coefficient's posterior standard deviation.
         directions: Terms by a few columns: each row is a unit vector in 16-bit steps, and the product of two rows is
             the correlation of their coefficients.
@@ -30,11 +31,12 @@ class CentredSum(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields
     terms: Ints
     coefficients: Floats
     shares: Floats
+    biases: Floats
     deviations: Floats
     directions: Ints
 
     def __post_init__(self) -> None:
-        numbers = (self.coefficients, self.shares, self.deviations)
+        numbers = (self.coefficients, self.shares, self.biases, self.deviations)
         if not (
             self.terms.ndim == self.directions.ndim == 2
             and {array.shape for array in numbers} == {self.terms.shape[:1]} == {self.directions.shape[:1]}
@@ -50,12 +52,12 @@ class CentredSum(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields
             raise ValueError(f"terms must be in order, of degree up to {HIGHEST_DEGREE}, with the constant first")
 
     @classmethod
-    def of(cls, terms: Ints, coefficients: Floats, shares: Floats, root: Floats) -> "CentredSum":
+    def of(cls, terms: Ints, coefficients: Floats, shares: Floats, biases: Floats, root: Floats) -> "CentredSum":
         """Make one whose posterior covariance is `root` · `root`ᵀ. A wide root is projected onto random columns."""
         deviations = np.linalg.norm(root, axis=1)
         root = narrowed(root)
         directions = root / np.maximum(np.linalg.norm(root, axis=1, keepdims=True), 1e-300)
-        return cls(tidy(terms), coefficients, shares, deviations, np.rint(_UNIT * directions).astype(np.int16))
+        return cls(tidy(terms), coefficients, shares, biases, deviations, np.rint(_UNIT * directions).astype(np.int16))
 
     @cached_property
     def root(self) -> Floats:

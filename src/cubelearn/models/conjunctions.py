@@ -72,25 +72,29 @@ class Matcher:
     """Conjunctions laid out as arrays, to find the rows in which each holds.
 
     Attributes:
-        sets: The bits of each distinct test.
-        terms: For each conjunction, the places of its tests in `sets`.
-        unset: Shaped like `terms`: whether the test wants none of its bits set.
+        sets: The bits of each distinct test, or None if every test has one bit.
+        terms: For each conjunction, those single bits, or else the places of its tests in `sets`.
+        wanted: Shaped like `terms`: the value of the bit, or whether none of the set may be set.
     """
 
-    sets: Ints
+    sets: Ints | None
     terms: Ints
-    unset: Bools
+    wanted: Bools
 
     @classmethod
     def of(cls, conjunctions: Sequence[Conjunction]) -> Self:
         """Lay some conjunctions out."""
         places: dict[tuple[int, ...], int] = {}
         terms = padded([[places.setdefault(test.bits, len(places)) for test in tests] for tests in conjunctions])
-        return cls(padded(list(places)), terms, padded([[test.value for test in tests] for tests in conjunctions]) == 0)
+        sets, values = padded(list(places)), padded([[test.value for test in tests] for tests in conjunctions])
+        if sets.shape[1] > 1:
+            return cls(sets, terms, values == 0)
+        return cls(None, np.append(sets, np.int32(-1))[terms], values == 1)
 
     def holds(self, bits: BitMatrix) -> BitMatrix:
         """Give a column for each conjunction, set in the rows that satisfy it."""
-        return bits.conjunctions(self.sets, False).conjunctions(self.terms, self.unset)
+        tests = bits if self.sets is None else bits.conjunctions(self.sets, False)
+        return tests.conjunctions(self.terms, self.wanted)
 
     def first(self, bits: BitMatrix) -> BitMatrix:
         """As `holds`, but each row is set only for the first conjunction that it satisfies."""

@@ -14,12 +14,21 @@ from scipy.sparse import csr_array
 from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.models.design import Design
 from cubelearn.models.terms import subsets, term_keys, tidy, unique_terms
+from cubelearn.tables import Encoding
 
 
-def contrasts(terms: Ints, design: Design, reference: Bools | None = None) -> tuple[Ints, Any]:
+def missing_marks(encoding: Encoding) -> Ints:
+    """Give, for each threshold of a column with missing values, the bit that marks those, and -1 for other bits."""
+    marks = np.where([column.ordered and column.missing for column in encoding.columns], encoding.starts[1:] - 1, -1)
+    marks = marks[encoding.bit_columns]
+    return np.where(marks == np.arange(marks.size), -1, marks)
+
+
+def contrasts(terms: Ints, design: Design, marks: Ints, reference: Bools | None = None) -> tuple[Ints, Any]:
     """Give the terms that have effects, and the sparse matrix that takes coefficients to those effects.
 
     One level of a choice is set against the other levels by their frequencies, or against the reference's level.
+    So is a missing number against the known ones, whose thresholds point to it in `marks`.
     """
     if reference is None:
         owners, parts, factors = np.arange(len(terms)), terms, np.ones(len(terms))
@@ -32,12 +41,12 @@ def contrasts(terms: Ints, design: Design, reference: Bools | None = None) -> tu
     shown = distinct
     if reference is not None:  # Against itself, the reference's own level has no effect.
         shown = tidy(distinct[~np.append(reference & (design.rivals >= 0), False)[distinct].any(axis=1)])
-    return shown, _against_rivals(shown, distinct, design, reference) @ background
+    return shown, _against_rivals(shown, distinct, design, marks, reference) @ background
 
 
-def _against_rivals(shown: Ints, terms: Ints, design: Design, reference: Bools | None) -> Any:
+def _against_rivals(shown: Ints, terms: Ints, design: Design, marks: Ints, reference: Bools | None) -> Any:
     """Turning a level on turns its rivals off, so every term over the same choices has a part in its effect."""
-    choices = design.choices
+    choices = np.where(np.append(marks, -1) >= 0, np.append(marks, -1), design.choices)
     families: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, listed in enumerate((shown, terms)):
         for at, key in enumerate(term_keys(choices[listed], 2 * design.centres.size).tolist()):
@@ -46,7 +55,7 @@ def _against_rivals(shown: Ints, terms: Ints, design: Design, reference: Bools |
     for rows, others in families.values():
         if rows:
             on, moved = (_by_choice(listed, choices) for listed in (shown[rows], terms[others]))
-            block = _shifts(on[:, None], moved[None], design.centres, reference).prod(axis=2)
+            block = _shifts(on[:, None], moved[None], design.centres, marks, reference).prod(axis=2)
             entries.append((block.ravel(), np.repeat(rows, len(others)), np.tile(others, len(rows))))
     values, *places = map(np.concatenate, zip(*entries, strict=True))
     return csr_array((values, tuple(places)), shape=(len(shown), len(terms)))
@@ -57,7 +66,7 @@ def _by_choice(terms: Ints, choices: Ints) -> Ints:
     return np.take_along_axis(terms, np.argsort(choices[terms], axis=1), axis=1)
 
 
-def _shifts(on: Ints, moved: Ints, centres: Floats, reference: Bools | None) -> Floats:
+def _shifts(on: Ints, moved: Ints, centres: Floats, marks: Ints, reference: Bools | None) -> Floats:
     """How far a bit moves when a level of its choice, or the bit itself, is turned on."""
     before = centres[moved] / np.maximum(1 - centres[on], 1e-12) if reference is None else 1.0 * reference[moved]
-    return np.where(on == moved, 1.0, -before)
+    return np.where(on == moved, 1.0, -before * (marks[on] < 0))

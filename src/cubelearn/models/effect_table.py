@@ -34,7 +34,7 @@ class EffectTable:
         terms: The bits of each row's term.
         aliases: The other terms that the row stands for just as well.
         significant: Whether the effect stands out at the 5% level among all terms of its degree that there could be.
-        root: R, for which R · Rᵀ is about the covariance of the effects.
+        root: How far shrinkage has moved each effect, and then R, for which R · Rᵀ is about their covariance.
         level: The probability that each interval holds.
         swings: In a `folded` table, the names of the rows that stand for all steps of a column.
     """
@@ -66,8 +66,10 @@ class EffectTable:
         factors[(leaders != np.arange(len(terms))) & _same_choices(terms, leaders, design)] = 0
         matrix = csr_array((factors, (leaders, np.arange(len(terms)))), shape=(len(terms),) * 2) @ matrix
         shares = np.bincount(leaders, shares, len(terms))
-        effects, root = matrix @ part.coefficients, matrix @ np.column_stack([part.root, part.biases])
-        if reference is not None:  # Only the model's own terms were measured: these are the variances that each has alone.
+        effects, root = matrix @ part.coefficients, matrix @ np.column_stack([part.biases, part.root])
+        if (
+            reference is not None
+        ):  # Only the model's own terms were measured: these are the variances that each has alone.
             rates = np.append(np.abs(reference - design.centres), 1.0)[terms].prod(axis=1)
             shares = effects**2 * rates * (1 - rates)
             shares /= shares.sum() or 1.0
@@ -205,11 +207,15 @@ def _cell_names(column: Column) -> Sequence[str]:
     return [f"≤ {cuts[0]}", *cuts[1:], f"> {cuts[-1]}"]
 
 
-def _judged(effects: Floats, root: Floats, tests: Any, level: float) -> tuple[Floats, Floats, Bools]:
-    """Give the ends of each interval, and whether the effect stands out among so many tests."""
-    deviations = np.linalg.norm(root, axis=-1)
+def _judged(effects: Any, root: Floats, tests: Any, level: float) -> tuple[Any, Any, Any]:
+    """Give the ends of intervals, and whether each effect stands out among so many tests.
+
+    An interval holds both the effect and what it would be without shrinkage.
+    """
+    biases, deviations = root[..., 0], np.linalg.norm(root[..., 1:], axis=-1)
     reach = normal_quantile(level) * deviations
-    return effects - reach, effects + reach, np.abs(effects) > -ndtri(0.025 / tests) * deviations
+    low, high = effects + np.minimum(biases, 0) - reach, effects + np.maximum(biases, 0) + reach
+    return low, high, (np.abs(effects) > -ndtri(0.025 / tests) * deviations) & ((low > 0) | (high < 0))
 
 
 def _same_choices(terms: Ints, leaders: Ints, design: Design) -> Bools:

@@ -11,6 +11,7 @@ from cubelearn.bits import BitMatrix
 from cubelearn.errors import InputError
 from cubelearn.models.basis import Basis
 from cubelearn.models.centred import CentredSum
+from cubelearn.models.coverage import Coverage
 from cubelearn.models.design import Design
 from cubelearn.models.effect_table import EffectTable
 from cubelearn.models.effect_text import describe
@@ -29,6 +30,7 @@ class EffectModel(Struct, frozen=True, eq=False, dict=True, tag="effects", forbi
         scatter: For a number, how far new rows fall from the prediction.
         tails: The degrees of freedom of the Student's t noise that was fitted, or None for Gaussian noise.
         ceiling: The R² that replicates leave within reach, if the training rows had enough of them.
+        coverage: What the training rows showed, which suggestions need.
     """
 
     encoding: Encoding
@@ -39,6 +41,7 @@ class EffectModel(Struct, frozen=True, eq=False, dict=True, tag="effects", forbi
     scatter: Scatter | None = None
     tails: float | None = None
     ceiling: float | None = None
+    coverage: Coverage | None = None
 
     def __post_init__(self) -> None:
         classes = len(self.target.classes or ())
@@ -100,6 +103,9 @@ class EffectModel(Struct, frozen=True, eq=False, dict=True, tag="effects", forbi
 
     def __str__(self) -> str:
         return self.summary()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
     def __repr__(self) -> str:
         count = sum(len(part.terms) - 1 for part in self.sums)

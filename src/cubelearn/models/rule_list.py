@@ -30,6 +30,10 @@ class RuleList(RuleModel, frozen=True, kw_only=True, tag="rule_list"):
     def conjunctions(self) -> tuple[Conjunction, ...]:
         return (*self.rules, ())
 
+    @property
+    def ordered(self) -> bool:
+        return True
+
     def summary(self, limit: int | None = 20) -> str:
         shown = self.texts[:-1][:limit]
         lines: list[Line] = [(place, f"{'else if' if place else 'if'} {text}") for place, text in enumerate(shown)]

@@ -90,6 +90,11 @@ class RuleModel(Struct, frozen=True, dict=True, kw_only=True, eq=False, omit_def
         return False
 
     @property
+    def ordered(self) -> bool:
+        """Whether a conjunction takes only the rows that those before it have left."""
+        return False
+
+    @property
     def outputs(self) -> int:
         """The number of values that each rule has."""
         return len(self.target.classes or [0])
@@ -118,7 +123,7 @@ class RuleModel(Struct, frozen=True, dict=True, kw_only=True, eq=False, omit_def
         """Give a column for each conjunction, set in the rows whose prediction it takes part in."""
         if bits.columns != self.encoding.width:
             raise InputError(f"The model reads {self.encoding.width:,} bits, but the rows have {bits.columns:,}.")
-        return self._matcher.holds(bits) if self.additive else self._matcher.first(bits)
+        return self._matcher.first(bits) if self.ordered else self._matcher.holds(bits)
 
     def fired(self, bits: BitMatrix) -> list[list[str]]:
         """List, for each row, the rules that fired. A sum's constant is left out."""

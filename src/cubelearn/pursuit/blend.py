@@ -20,8 +20,9 @@ _MIXES = {(1, 0, 0): 3, (0.75, 0.25, 0): 1, (0.5, 0.5, 0): 1, (0, 1, 0): 1, (0.5
 _NUMBER_GAINS = {1: 4, 0.9: 1, 0.75: 1, 0.5: 1}
 _CLASS_GAINS = {1: 3, 1.15: 1, 1.4: 0.3, 0.85: 1, 0.7: 1, 0.5: 0.5}
 # Errors count to this power: nearly their squares, but one wild row does not decide.
-POWER = 1.75
-TEMPER = 0.7
+_POWER = 1.75
+# Folds share their training rows, so each validation row is worth less than one.
+_TEMPER = 0.7
 _NEGLIGIBLE = 0.12
 
 
@@ -51,6 +52,11 @@ class Trial:
         """That of the first sum."""
         return self.paths[0].full.likelihood
 
+    @property
+    def errors(self) -> Floats:
+        """What the full fit of the first sum misses in each row."""
+        return self.likelihood.outcome(self.held.y) - self.likelihood.mean(self.etas[0, :, 0])
+
     def eta(self, blend: "Blend") -> Floats:
         """Give η, rows by sums."""
         return self.anchors + blend.gain * (np.tensordot(blend.mix, self.etas, 1) - self.anchors)
@@ -68,15 +74,23 @@ class Blend:
     gain: float = 1.0
     loss: float = np.inf
 
+    @property
+    def leader(self) -> int:
+        """The fit whose posterior stands for the blend's: the richest that has much of a part in it."""
+        return next(place for place, weight in enumerate(self.mix) if weight > 0.25)
+
 
 def blend_of(trials: list[Trial], classes: bool, relative: bool) -> Blend:
     """Average the blends on a grid by how likely each makes the validation rows."""
     gains = _CLASS_GAINS if classes else _NUMBER_GAINS
     grid = [Blend(mix, gain) for mix, gain in product(_MIXES, gains)]
-    losses = validation_losses(trials, grid, classes, relative)
+    cap = np.inf
+    if getattr(trials[0].likelihood, "tails", None):  # Outliers are to have no say in the blend either.
+        cap = 5 * float(np.median(np.abs(np.concatenate([trial.errors for trial in trials])))) or np.inf
+    losses = validation_losses(trials, grid, classes, relative and cap == np.inf, cap)
     rows = sum(trial.held.weights.sum() for trial in trials)
     odds = np.outer(list(_MIXES.values()), list(gains.values())).ravel()
-    odds = odds * np.exp(-TEMPER * rows * (losses - losses.min()))
+    odds = odds * np.exp(-_TEMPER * rows * (losses - losses.min()))
     mix = odds @ np.array([blend.mix for blend in grid]) / odds.sum()
     mix[mix < _NEGLIGIBLE] = 0
     gain = float(odds @ [blend.gain for blend in grid] / odds.sum())
@@ -84,7 +98,9 @@ def blend_of(trials: list[Trial], classes: bool, relative: bool) -> Blend:
     return replace(blend, loss=float(validation_losses(trials, [blend], classes, relative)[0]))
 
 
-def validation_losses(trials: list[Trial], blends: list[Blend], classes: bool, relative: bool) -> Floats:
+def validation_losses(
+    trials: list[Trial], blends: list[Blend], classes: bool, relative: bool, cap: float = np.inf
+) -> Floats:
     """Score blends. With `relative`, errors as ratios count as much as errors as differences."""
     mixes, gains = np.array([blend.mix for blend in blends]), np.array([blend.gain for blend in blends])
     totals, weight = np.zeros((2, len(blends))), 0.0
@@ -99,9 +115,9 @@ def validation_losses(trials: list[Trial], blends: list[Blend], classes: bool, r
         if classes:
             totals[0] -= np.log(np.maximum(np.where(y, mean, 1 - mean), 1e-9)) @ weights
             continue
-        totals[0] += np.abs(mean - y) ** POWER @ weights
+        totals[0] += np.minimum(np.abs(mean - y), cap) ** _POWER @ weights
         if relative:
-            totals[1] += np.abs(np.log(np.maximum(mean / y, 0.01))) ** POWER @ weights
+            totals[1] += np.abs(np.log(np.maximum(mean / y, 0.01))) ** _POWER @ weights
     if classes:
         return totals[0] / weight
-    return np.log(totals[: 1 + relative] / weight + 1e-300).mean(axis=0) / POWER
+    return np.log(totals[: 1 + relative] / weight + 1e-300).mean(axis=0) / _POWER

@@ -16,11 +16,12 @@ ClassLink: TypeAlias = Literal["auto", "logit", "identity"]
 
 # A logarithm is all but linear over a smaller ratio of the largest target to the least.
 _LEAST_RATIO = 1.15
+# Over a wider one, it is more likely than not the right scale.
+_WIDE_RATIO = 2.5
 # The share of rows, and their number, that must sit exactly at an end for it to count as a floor or ceiling.
 _PILED_SHARE, _PILED_ROWS = 0.04, 4
 _TAILS = 4.0
-MARGIN = 0.05
-PLATEAU = 0.03
+_PLATEAU_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,12 @@ class Family:
 
     Attributes:
         name: The name by which a user asks for it.
+        handicap: The log-odds against it, before any row is seen.
     """
 
     name: str
     likelihoods: tuple[Likelihood, ...]
+    handicap: float = 0.0
 
 
 def extremes(sample: Sample[Block]) -> tuple[float, float]:
@@ -58,9 +61,7 @@ def number_families(block: Block, ends: tuple[float, float], link: str) -> list[
         standard, room = (y - centre) / scale, 0.1 * (most - least)
         bounds = (least - room - centre) / scale, (most + room - centre) / scale
         low, high = -_top_mean(-standard, weights), _top_mean(standard, weights)
-        found["sigmoid"] = Saturating(
-            centre=centre, scale=scale, low=low, high=max(high, low + 0.1), bounds=bounds, margin=MARGIN
-        )
+        found["sigmoid"] = Saturating(centre=centre, scale=scale, low=low, high=max(high, low + 0.1), bounds=bounds)
     found["robust"] = Gaussian(centre=centre, scale=scale, tails=_TAILS)
     if link not in (*found, "auto"):
         needs = {
@@ -68,10 +69,17 @@ def number_families(block: Block, ends: tuple[float, float], link: str) -> list[
             "censored": "rows tied at a floor or ceiling",
         }
         raise InputError(f"The {link} link needs {needs.get(link, 'a target that varies')}.")
-    return [Family(name, (likelihood,)) for name, likelihood in found.items() if link in ("auto", name)]
+    handicaps = {
+        "identity": 0,
+        "log": -1 if most > _WIDE_RATIO * least else 2,
+        "censored": -1,
+        "sigmoid": 1,
+        "robust": 1,
+    }
+    return [Family(name, (one,), handicaps[name]) for name, one in found.items() if link in ("auto", name)]
 
 
-def class_families(block: Block, classes: int, link: str) -> list[Family]:
+def class_families(block: Block, classes: int, link: str, lean: bool) -> list[Family]:
     """List the families for classes. More than two are each fitted against the rest."""
     _expect_link(link, ClassLink)
     if classes > 2:
@@ -80,8 +88,9 @@ def class_families(block: Block, classes: int, link: str) -> list[Family]:
         return [Family("logit", tuple(Bernoulli(positive=code) for code in range(classes)))]
     _, centre, scale = target_scale(Sample.of(block.bits, block.y, block.weight))
     linear = LinearBernoulli(centre=centre, scale=scale, margin=max(0.02 * min(centre, 1 - centre), 1e-6))
-    found = {"logit": Bernoulli(), "identity": linear}
-    return [Family(name, (likelihood,)) for name, likelihood in found.items() if link in ("auto", name)]
+    # On very many rows the identity, whose sums are plain counts, is several times faster: it wins a tie.
+    found = Family("logit", (Bernoulli(),)), Family("identity", (linear,), -2 if lean else 3)
+    return [family for family in found if link in ("auto", family.name)]
 
 
 def _expect_link(link: str, kind: object) -> None:
@@ -96,5 +105,5 @@ def _ends(block: Block) -> list[float]:
 def _top_mean(values: Floats, weights: Floats) -> float:
     """Average the highest few values: where a plateau is first taken to lie."""
     order = np.argsort(-values)
-    counted = np.diff(np.minimum(np.cumsum(weights[order]), PLATEAU * weights.sum()), prepend=0)
+    counted = np.diff(np.minimum(np.cumsum(weights[order]), _PLATEAU_SHARE * weights.sum()), prepend=0)
     return float(np.average(values[order], weights=counted))

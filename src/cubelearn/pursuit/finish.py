@@ -8,13 +8,15 @@ from cubelearn.models.basis import Basis
 from cubelearn.models.centred import CentredSum
 from cubelearn.models.terms import stack_terms, unique_terms
 from cubelearn.pursuit.blend import Blend
+from cubelearn.pursuit.clustering import Clustering
 from cubelearn.pursuit.path import Path, Search
+from cubelearn.pursuit.pool import Fit
 
 # The smallest terms are left out until they add up to this part of the error that estimating the rest brings anyway.
-NEGLIGIBLE = 0.02
+_NEGLIGIBLE = 0.02
 
 
-def centred_sum(search: Search, path: Path, blend: Blend) -> CentredSum:
+def centred_sum(search: Search, path: Path, blend: Blend, clustering: Clustering | None) -> CentredSum:
     """Blend a path's fits, leave out what is negligible, and put the rest in the link's own units."""
     fits = [fit for fit, weight in zip(path, blend.mix, strict=True) if weight]
     weights = [weight for weight in blend.mix if weight]
@@ -24,23 +26,38 @@ def centred_sum(search: Search, path: Path, blend: Blend) -> CentredSum:
     for fit, weight, rows in zip(fits, weights, parts, strict=True):
         coefficients[rows] += blend.gain * weight * fit.pool.coefficients
         information[rows] = np.maximum(information[rows], fit.pool.information)
-    # The richest fit gives the uncertainty. It holds the terms of the others, but for singles that it has no room for.
-    richest, rows = fits[0], parts[0]
+    # One fit gives the uncertainty. A term that it lacks is as uncertain as it is large.
+    leader, rows = path[blend.leader], parts[np.count_nonzero(blend.mix[: blend.leader])]
     missing = np.setdiff1d(np.arange(len(terms)), rows)
     root = np.zeros((len(terms), len(terms)))
-    root[rows, : len(rows)] = richest.root
+    root[rows, : len(rows)] = leader.root
+    biases = -coefficients
+    biases[rows] += _unshrunk(leader)
+    biases[0] = biases[missing] = 0
     root[missing, len(rows) + np.arange(missing.size)] = np.abs(coefficients[missing])
-    coefficients[0] += (1 - blend.gain) * richest.anchor
+    if clustering:
+        root *= clustering.widening(terms)[:, None]
+    coefficients[0] += (1 - blend.gain) * leader.anchor
     energies = coefficients**2 * information * search.space.nudges[terms].prod(axis=1)
     order = np.argsort(energies[1:]) + 1
     kept = np.ones(len(terms), bool)
-    kept[order[np.cumsum(energies[order]) <= NEGLIGIBLE * min(richest.pool.shares.sum(), energies[1:].sum())]] = False
-    _, offset, scale = richest.likelihood.link()
+    kept[order[np.cumsum(energies[order]) <= _NEGLIGIBLE * min(leader.pool.shares.sum(), energies[1:].sum())]] = False
+    _, offset, scale = leader.likelihood.link()
     terms, coefficients = terms[kept], coefficients[kept]
     shares = _shares(search, Basis(terms, search.space.centres), coefficients)
     coefficients = scale * coefficients
     coefficients[0] += offset
-    return CentredSum.of(terms, coefficients, shares, scale * root[kept])
+    return CentredSum.of(terms, coefficients, shares, scale * biases[kept], scale * root[kept])
+
+
+def _unshrunk(fit: Fit) -> Floats:
+    """Undo most of the prior's pull, but not along directions of which the data say nothing."""
+    pull = fit.pool.coefficients - fit.expected
+    coefficients = fit.pool.coefficients.copy()
+    for _ in range(3):
+        pull = fit.root @ (pull / fit.variances @ fit.root)
+        coefficients += pull
+    return coefficients
 
 
 def _shares(search: Search, basis: Basis, coefficients: Floats) -> Floats:

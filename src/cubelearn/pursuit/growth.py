@@ -9,10 +9,11 @@ from math import log
 
 import numpy as np
 
-from cubelearn.arrays import Floats, Ints
+from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.bits import Block, Sample
 from cubelearn.models.basis import Basis
 from cubelearn.models.terms import degrees, term_keys, tidy
+from cubelearn.pursuit.expectations import Expectations
 from cubelearn.pursuit.extensions import extension_slopes
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.pool import Fit, Pool
@@ -22,46 +23,56 @@ from cubelearn.pursuit.solver import improve
 from cubelearn.pursuit.space import Space
 
 # Up to this many variables all start in the pool, and take no room from the interactions.
-MOST_SINGLES = 2500
+_MOST_SINGLES = 2500
 # The least that the prior must expect of a term, or that a term must explain, in units of the noise.
-LEAST_EXPECTED = 0.02
-LEAST_EXPLAINED = 0.3
-BASE = 160
-MOST_ROOM = 800
-GROW = 4.0
-EXTRA = 0.5
-UPDATES = 3
-PARENTS = 0.5
-START_NOISE = 0.3
+_LEAST_EXPECTED = 0.02
+_LEAST_EXPLAINED = 2.0
+# A term in the pool gives way only to one of which this many times as much is expected.
+_TENURE = 2.0
+# The squared z-score asked of a term whose variables are already known to act together. Such terms are few.
+_LEAST_FAMILIAR = 4.0
+_FIRST_NOISE = 0.3
+_FEW_ROWS = 300
+_MOST_ROUNDS = 12
+# With a larger pool each round takes about a second, and there are fewer.
+_LARGE_POOL, _MOST_LARGE_ROUNDS = 1500, 2
 
 
-def seed(space: Space, likelihood: Likelihood, mean: float, stated: float = 0.0) -> Fit:
+def seed(space: Space, likelihood: Likelihood, weight: float, mean: float, stated: float) -> Fit:
     """Start from the constant and the single variables."""
-    singles = np.flatnonzero(space.varying) if space.size <= MOST_SINGLES and space.max_degree else []
+    singles = np.flatnonzero(space.varying) if space.size <= _MOST_SINGLES and space.max_degree else []
     pool = Pool.of(np.append(-1, singles).astype(np.int32)[:, None])
     pool = replace(pool, coefficients=np.append(likelihood.start(mean), pool.coefficients[1:]))
-    prior = Prior.flat(space.spreads, space.columns, max(space.max_degree, 1), likelihood.signal)
-    likelihood = replace(likelihood, noise=START_NOISE) if likelihood.noisy else likelihood
-    return Fit(pool, Basis(pool.terms, space.centres), prior, likelihood, likelihood.start(mean), stated)
+    prior = Prior.flat(space.spreads, space.columns, max(space.max_degree, 1), likelihood.signal, weight)
+    likelihood = replace(likelihood, noise=_FIRST_NOISE) if likelihood.noisy else likelihood
+    expectations = Expectations.of(space.centres, space.columns, space.gaps)
+    return Fit(
+        pool, Basis(pool.terms, space.centres), prior, likelihood, weight, likelihood.start(mean), stated, expectations
+    )
 
 
-def pursue(sample: Sample[Block], space: Space, fit: Fit, weight: float, rounds: int, scans: bool = True) -> Fit:
-    """Grow a fit for some rounds, and on for as long as significant terms keep turning up."""
-    room = room_for(weight)
-    for done in range(1, 4 * rounds + 1):
+def pursue(sample: Sample[Block], space: Space, fit: Fit, rounds: int, scans: bool = True) -> Fit:
+    """Grow a fit for some rounds, and on for as long as that pays."""
+    weight, room = fit.weight, room_for(fit.weight)
+    most = _MOST_LARGE_ROUNDS if len(fit.pool) > _LARGE_POOL and not space.lean else _MOST_ROUNDS
+    # A scan is stronger once pairs are in. On few rows they would soak up a hidden triple, and only one that dominates
+    # the target could stand out.
+    scan_round = min(2, rounds) if weight >= _FEW_ROWS else int(fit.likelihood.noise > 0.45)
+    fit = replace(fit, prior=fit.prior.open_to_pairs(fit.likelihood.noise)) if fit.pool.terms.shape[1] < 2 else fit
+    for done in range(1, most + 1):
         candidates = _neighbours(sample, space, fit, room)
-        if scans and done == min(2, rounds):
+        if scans and done == scan_round:
             candidates += _scanned(sample, space, fit)
-        before = fit
-        fit = improve(sample, _admit(space, fit, candidates, room), UPDATES)
-        if done >= rounds and not _found_much(space, before, fit, room):
+        before, fit = fit, _admit(space, fit, candidates, room)
+        fit = improve(sample, fit, 2 if len(fit.pool) < 450 else 1)
+        if done >= rounds and not _found_much(before, fit, weight * space.lean):
             break
     return fit
 
 
 def room_for(weight: float) -> int:
     """Give the number of interactions that a pool may hold for the prior's sake, with so many rows."""
-    return int(min(BASE + GROW * weight**0.5, MOST_ROOM))
+    return int(min(160 + 4 * weight**0.5, 800))
 
 
 def significance(space: Space, room: int) -> float:
@@ -69,10 +80,14 @@ def significance(space: Space, room: int) -> float:
     return 2 * log(max(space.size, 2) * room) + 2
 
 
-def _found_much(space: Space, before: Fit, after: Fit, room: int) -> bool:
-    fresh = ~np.isin(term_keys(after.pool.terms, space.size), term_keys(before.pool.terms, space.size))
-    found = after.pool.surprise[fresh]
-    return bool(found[found > significance(space, room)].sum() > 0.5 * after.pool.shares.sum() + 1)
+def _found_much(before: Fit, after: Fit, cost: float) -> bool:
+    """Say whether a round lowered the loss by more than the freedom that it added can account for, and than `cost` rows ask."""
+    freedom, earlier, size = after.pool.shares.sum(), before.pool.shares.sum(), before.basis.centres.size
+    # The step also won back what the terms that were dropped had explained.
+    dropped = ~np.isin(term_keys(before.pool.terms, size), term_keys(after.pool.terms, size))
+    lost = 0.5 * (before.pool.shares * before.pool.surprise)[dropped].sum()
+    gain = after.gain - lost - max(freedom - earlier, 0)
+    return bool(gain > max(2.5 * freedom**0.5, 1e-5 * cost * freedom))
 
 
 def _neighbours(sample: Sample[Block], space: Space, fit: Fit, room: int) -> Pool:
@@ -81,18 +96,17 @@ def _neighbours(sample: Sample[Block], space: Space, fit: Fit, room: int) -> Poo
     standing = np.maximum(prior.variances(pool.terms) * pool.information, pool.shares * pool.surprise)
     standing *= space.nudges[pool.terms].prod(axis=1)
     standing[0] = np.inf
-    most = min(int(PARENTS * room), max(8, 2_000_000 // max(space.size, 1)))
+    most = min(room // 2, max(8, 2_000_000 // max(space.size, 1)))
     parents = pool[_largest(np.where(degrees(pool.terms) < space.max_degree, standing, 0), most)]
     if not len(parents):
         return parents
     slopes = extension_slopes(sample, space, fit.predictor, Basis(parents.terms, space.centres))
-    relevance = prior.relevance * space.nudges
-    scales = prior.scales[degrees(parents.terms) + 1] * relevance[parents.terms].prod(axis=1)
     allowed = space.joinable(parents.terms)
     information = np.outer(parents.information, space.spreads) + 1e-300
-    expected = np.outer(scales * parents.information, relevance[:-1] * space.spreads) * allowed
+    nudges = np.outer(space.nudges[parents.terms].prod(axis=1), space.nudges[:-1])
+    expected = prior.extended(parents.terms) * information * nudges * allowed
     surprise = (slopes / fit.likelihood.noise) ** 2 / information * allowed
-    shares = np.where(surprise > significance(space, room), 1.0, expected / (1 + expected))
+    shares = np.where(surprise > significance(space, room) / (1 + space.lean), 1.0, expected / (1 + expected))
     best = np.union1d(_largest(expected.ravel(), 3 * room), _largest((shares * surprise).ravel(), 2 * room))
     parent, variable = np.divmod(best, space.size)
     found = Pool.of(tidy(np.column_stack([parents.terms[parent], variable])))
@@ -118,16 +132,28 @@ def _admit(space: Space, fit: Fit, candidates: Pool, room: int) -> Fit:
     nudges = space.nudges[offered.terms].prod(axis=1)
     expected = fit.prior.variances(offered.terms) * offered.information * nudges
     explained = offered.shares * offered.surprise * nudges
-    kept = degrees(offered.terms) <= (space.size <= MOST_SINGLES)
-    teaching = kept.copy()
-    teaching[_largest(expected * ~kept, room, LEAST_EXPECTED)] = True
-    significant = ~teaching & (explained > significance(space, room))
-    kept = teaching | (significant & ~fresh)
-    kept[_largest(explained * ~kept, int(EXTRA * room), LEAST_EXPLAINED)] = True
+    sizes, strong = degrees(offered.terms), significance(space, room)
+    if space.lean:
+        teaching = (sizes == 0) | ((sizes == 1) & (explained > 2 * log(space.size + 1)))
+        familiar = _familiar(offered.terms, offered.terms[~fresh & (explained > strong)], space.size)
+        teaching[_largest(offered.surprise * familiar, room, _LEAST_FAMILIAR)] = True
+    else:
+        teaching = sizes <= (space.size <= _MOST_SINGLES)
+        teaching[_largest(expected * np.where(fresh, 1, _TENURE) * ~teaching, room, _LEAST_EXPECTED)] = True
+    kept = teaching.copy()
+    kept[_largest(explained * ~(kept | fresh), room * (1 + space.lean), strong)] = True
+    kept[_largest(explained * ~kept, room // 2, strong / 2 if space.lean else _LEAST_EXPLAINED)] = True
     # A significant newcomer starts with the variance that its own score asks for.
     boost = np.maximum(1, offered.surprise / np.maximum(expected, 1e-12))
     adaptation = np.where(fresh & (offered.shares == 1), boost, offered.adaptation)
     return fit.with_pool(replace(offered, adaptation=adaptation, teaching=teaching)[kept])
+
+
+def _familiar(terms: Ints, known: Ints, n: int) -> Bools:
+    """Say which terms have no variable, and no pair of variables, that is not in some known term."""
+    first, second = np.triu_indices(terms.shape[1])
+    seen = np.isin(terms[:, first] * np.int64(n) + terms[:, second], known[:, first] * np.int64(n) + known[:, second])
+    return (seen | (terms[:, second] < 0)).all(axis=1)
 
 
 def _largest(values: Floats, count: int, least: float = 0.0) -> Ints:

@@ -3,7 +3,6 @@
 import logging
 from dataclasses import replace
 
-
 from cubelearn.arrays import Floats
 from cubelearn.bits import Block, Sample
 from cubelearn.bits.sample import drawn
@@ -14,12 +13,12 @@ from cubelearn.models.effects import EffectModel
 from cubelearn.models.links import Link, Softmax
 from cubelearn.models.scatter import Scatter
 from cubelearn.pursuit.blend import Blend
+from cubelearn.pursuit.coverage import coverage_of
 from cubelearn.pursuit.families import extremes
 from cubelearn.pursuit.finish import centred_sum
 from cubelearn.pursuit.growth import room_for, significance
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.path import Path, Search
-from cubelearn.pursuit.solver import settle
 from cubelearn.pursuit.space import Space
 from cubelearn.pursuit.survey import design_of, noise_ceiling
 from cubelearn.pursuit.validation import Settings, Verdict, validate
@@ -45,7 +44,7 @@ def learn_spectrum(
 ) -> EffectModel:
     """Choose a link and a blend by validation, fit them to all rows, and describe the result."""
     with serial_blas():
-        space = Space.of(sample, encoding.bit_columns, max_degree)
+        space = Space.of(sample, encoding, max_degree)
         classes = len(target.classes or ())
         tall = sample.rows > 2 * PILOT
         pilot = sample.thin(PILOT if tall else sample.rows, seed)
@@ -55,7 +54,7 @@ def learn_spectrum(
         if paths is None:
             constant = replace(search, space=replace(space, max_degree=0))
             paths = [Path(*[constant.start(likelihood)] * 3) for likelihood in verdict.plain.likelihoods]
-        sums = tuple(centred_sum(search, path, blend) for path in paths)
+        sums = tuple(centred_sum(search, path, blend, verdict.clustering) for path in paths)
         likelihood = paths[0].full.likelihood
         chosen: Link = Softmax() if classes > 2 else likelihood.link()[0]
         scatter = verdict.scatter
@@ -64,7 +63,9 @@ def learn_spectrum(
             scatter = pilot.sum(_scatter, chosen, sums[0], space.centres)
         ceiling = None if classes else noise_ceiling(sample, space)
         design = design_of(sample, space, encoding)
-    return EffectModel(encoding, target, chosen, design, sums, scatter, getattr(likelihood, "tails", None), ceiling)
+        coverage = coverage_of(sample, space, encoding, design, sums)
+    tails = getattr(likelihood, "tails", None)
+    return EffectModel(encoding, target, chosen, design, sums, scatter, tails, ceiling, coverage)
 
 
 def _final_paths(
@@ -93,14 +94,9 @@ def _refit(search: Search, likelihood: Likelihood, start: Path | None, blend: Bl
     if blend.mix[1] == 1:
         return search.path(additive, additive)
     if start is None or search.max_terms is not None:
-        return search.path(additive, search.grow(additive))
-    full = settle(
-        search.sample,
-        replace(start.full, likelihood=replace(additive.likelihood, noise=start.full.likelihood.noise)),
-        1,
-        1,
-    )
-    return search.path(additive, search.grow(full, rounds=2))
+        return search.whole(additive)
+    likelihood = replace(additive.likelihood, noise=start.full.likelihood.noise)
+    return search.path(additive, search.resumed(replace(start.full, likelihood=likelihood), 2))
 
 
 def _grow_in_stages(search: Search, likelihood: Likelihood, start: Path | None, seed: int) -> Path:
@@ -114,7 +110,7 @@ def _grow_in_stages(search: Search, likelihood: Likelihood, start: Path | None, 
         stage = (
             search if rows == sizes[0] else replace(search, sample=search.sample.where(drawn, rows / sizes[0], seed))
         )
-        fit = stage.grow(stage.start(likelihood)) if fit is None else stage.grow(settle(stage.sample, fit, 1, 1), 1)
+        fit = stage.grow(stage.start(likelihood)) if fit is None else stage.resumed(fit, 1, stage is search)
     assert fit is not None
     return Path(*[search.capped(fit)] * 3)
 

@@ -14,7 +14,8 @@ from cubelearn.arrays import Floats
 from cubelearn.models import links
 
 _LEAST_CURVATURE = 1e-9
-STEEP = 0.02
+# A row counts half toward a sigmoid's noise where its h·(1 - h) is this.
+_STEEP = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,7 @@ class Likelihood:
 
     noisy: ClassVar[bool] = True  # Whether the noise is to be fitted.
     signal: ClassVar[float] = 1.0  # The variance of η to expect before any row is seen.
+    largest: ClassVar[float] = np.inf  # The size past which an effect on η could change no prediction.
 
     @property
     def quadratic(self) -> bool:
@@ -59,9 +61,12 @@ class Likelihood:
         """Give the sums that fit the noise and the link: first squared residuals, then the rows that they count for."""
         return np.array([0.0, weights.sum()])
 
-    def refitted(self, misfit: Floats) -> Self:
-        """Move the link's own parameters to where the sums of `misfit` put them."""
-        return self
+    def refitted(self, misfit: Floats, determined: float) -> tuple[Self, float, float]:
+        """Move the link's own parameters by the sums of `misfit`. Give too a shift and a factor for η to move by.
+
+        `determined` is the number of coefficients that the data determine.
+        """
+        return self, 0.0, 1.0
 
     def stated_variance(self, y: Any, error: Floats) -> Floats:
         """Put the target's stated standard errors on the scale of the noise."""
@@ -138,9 +143,10 @@ class Saturating(Gaussian):
     low: float
     high: float
     bounds: tuple[float, float]
-    margin: float = 0.05
+    margin: float = 0.1
 
     signal: ClassVar[float] = 16.0
+    largest: ClassVar[float] = 8.0
 
     @property
     def quadratic(self) -> bool:
@@ -165,17 +171,25 @@ class Saturating(Gaussian):
 
     def misfit(self, y: Any, eta: Floats, weights: Floats) -> Floats:
         height, residual, trust = self._rows(y, eta)
-        sides = np.array([1 - height, height])
-        weighted = sides * (weights * trust)
+        bend = height * (1 - height)
         # Rows on a plateau are easy, and would make the noise look smaller than it is where the terms are decided.
-        steep = weights * sides.prod(axis=0) / (sides.prod(axis=0) + STEEP) * (1 + 4 * STEEP)
-        squares = (steep * trust) @ residual**2
-        return np.array([squares, steep.sum(), *(weighted @ sides.T).ravel(), *(weighted @ residual)])
+        steep = weights * bend / (bend + _STEEP) * (1 + 4 * _STEEP)
+        slope = (self.high - self.low) * bend
+        moves = np.array([1 - height, height, slope, slope * eta])
+        weighted = moves * (weights * trust)
+        noise = (steep * trust) @ residual**2, steep.sum()
+        return np.concatenate([noise, (weighted @ moves.T).ravel(), weighted @ residual])
 
-    def refitted(self, misfit: Floats) -> Self:
-        step = np.linalg.solve(misfit[2:6].reshape(2, 2) + np.eye(2), misfit[6:])
-        low, high = np.clip(step + (self.low, self.high), *self.bounds).tolist()
-        return replace(self, low=low, high=high) if low < high else self
+    def refitted(self, misfit: Floats, determined: float) -> tuple[Self, float, float]:
+        # Nearer plateaus and a steeper η are all but the same curve, so they move in one Gauss-Newton step. The
+        # evidence charges the logarithm of a stretch for each coefficient that is determined.
+        charge = np.array([0, 0, 0, self.noise * determined])
+        step = np.linalg.solve(misfit[2:18].reshape(4, 4) + np.diag(1 + charge), misfit[18:] - charge)
+        step /= max(1.0, 3 * abs(step[3]))
+        low, high = np.clip(step[:2] + (self.low, self.high), *self.bounds).tolist()
+        if low >= high:
+            return self, 0.0, 1.0
+        return replace(self, low=low, high=high), float(step[2]), float(1 + step[3])
 
     def _rows(self, y: Any, eta: Floats) -> tuple[Floats, Floats, Floats]:
         height = expit(eta)
@@ -233,6 +247,7 @@ class Bernoulli(Likelihood):
 
     noisy: ClassVar[bool] = False
     signal: ClassVar[float] = 6.0
+    largest: ClassVar[float] = 12.0
 
     def loss(self, y: Any, eta: Floats) -> Floats:
         return np.log1p(np.exp(-np.abs(eta))) + np.maximum(eta, 0) - (y == self.positive) * eta

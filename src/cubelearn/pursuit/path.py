@@ -1,6 +1,7 @@
 """One likelihood's way from a seed to three fits of different richness, which validation then blends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,6 @@ from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.pool import Fit
 from cubelearn.pursuit.solver import settle
 from cubelearn.pursuit.space import Space
-
-ROUNDS = 4
-FIRST_UPDATES = 3
-FIRST_STEPS = 15
-SPARSE = 0.8
 
 
 class Path(NamedTuple):
@@ -34,7 +30,7 @@ class Search:
     space: Space
     max_terms: int | None
 
-    @property
+    @cached_property
     def weight(self) -> float:
         """The number of rows, counted by their weights."""
         return self.sample.sum(_weight)
@@ -42,22 +38,47 @@ class Search:
     def start(self, likelihood: Likelihood) -> Fit:
         """Fit single variables, and the link with them."""
         total, stated, count = self.sample.sum(_target_totals, likelihood)
-        fit = seed(self.space, likelihood, total / self.weight, stated / max(count, 1e-300))
-        return settle(self.sample, fit, FIRST_STEPS, FIRST_UPDATES if likelihood.quadratic else 2, relink=True)
+        fit = seed(self.space, likelihood, self.weight, total / self.weight, stated / max(count, 1e-300))
+        return settle(self.sample, fit, 15, 2 if likelihood.quadratic else 1, relink=True)
 
-    def grow(self, fit: Fit, rounds: int | None = None, scans: bool = True) -> Fit:
+    def grow(self, fit: Fit, rounds: int = 4, scans: bool = True) -> Fit:
         """Add interactions."""
         if self.space.max_degree < 2 and len(fit.pool) > 1:
             return settle(self.sample, fit, 2, 2)
-        fit = pursue(self.sample, self.space, fit, self.weight, rounds or ROUNDS, scans)
-        return fit if fit.exact else settle(self.sample, fit, 3)
+        fit = pursue(self.sample, self.space, fit, rounds, scans)
+        return fit if fit.exact else settle(self.sample, fit, 1 if self.space.lean else 2)
+
+    def resumed(self, fit: Fit, rounds: int, scans: bool = True) -> Fit:
+        """Go on from a fit of a random part of these rows."""
+        if not self.space.lean:
+            return self.grow(settle(self.sample, replace(fit, weight=self.weight), 1, 1), rounds, scans)
+        factor = self.weight / fit.weight  # A pass over so many rows is dear, and all it would tell can be foretold.
+        pool = replace(fit.pool, information=factor * fit.pool.information)
+        return self.grow(replace(fit, pool=pool, weight=self.weight), rounds, scans)
+
+    def follow(self, additive: Fit, leader: Path) -> Fit:
+        """Fit the terms that another likelihood found, which costs far less than a search."""
+        if len(leader.full.pool) == len(leader.additive.pool) == len(additive.pool):
+            return self.grow(additive)
+        sizes = [float(np.sum(fit.variances[1:])) or 1.0 for fit in (additive, leader.additive)]
+        fit = leader.full.stretched((sizes[0] / sizes[1]) ** 0.5).with_constant(additive.pool.coefficients[0])
+        likelihood = additive.likelihood
+        if likelihood.noisy:
+            gain = leader.full.likelihood.noise / leader.additive.likelihood.noise
+            likelihood = replace(likelihood, noise=likelihood.noise * gain)
+        fit = replace(fit, likelihood=likelihood, anchor=additive.anchor, stated=additive.stated)
+        return settle(self.sample, fit, 3, 2 if likelihood.quadratic else 1)
+
+    def whole(self, additive: Fit) -> Path:
+        """Add interactions, and complete the path."""
+        return self.path(additive, self.grow(additive))
 
     def path(self, additive: Fit, full: Fit) -> Path:
         """Complete a path, within the cap on terms."""
         full = self.capped(full)
-        strong = full.pool.shares * full.pool.surprise > SPARSE * significance(self.space, room_for(self.weight))
+        strong = full.pool.shares * full.pool.surprise > 0.8 * significance(self.space, room_for(self.weight))
         strong[0] = True
-        sparse = settle(self.sample, full.with_pool(full.pool[strong]), 3)
+        sparse = settle(self.sample, full.with_pool(full.pool[strong]), 3 if strong[1:].any() else 1)
         return Path(full, additive if self.max_terms is None else full, sparse)
 
     def capped(self, fit: Fit) -> Fit:

@@ -1,6 +1,7 @@
 """A fit in progress: a pool of terms, and the prior and likelihood that they are fitted under."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.bits import BitMatrix
 from cubelearn.models.basis import Basis
-from cubelearn.models.terms import stack_terms
+from cubelearn.models.terms import degrees, stack_terms
+from cubelearn.pursuit.expectations import Expectations
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.predictor import Predictor
 from cubelearn.pursuit.prior import Prior
@@ -61,8 +63,11 @@ class Fit:
 
     Attributes:
         basis: That of the pool's terms.
+        weight: The number of rows being fitted, counted by their weights.
         anchor: The η of a constant model.
         stated: The mean stated variance of the target.
+        expectations: The prior's means, where any is not zero.
+        gain: How far the last step lowered the loss over the noise.
         quadratic: The loss around the coefficients from which the last Newton step was taken.
     """
 
@@ -70,8 +75,11 @@ class Fit:
     basis: Basis
     prior: Prior
     likelihood: Likelihood
+    weight: float
     anchor: float
     stated: float
+    expectations: Expectations | None
+    gain: float = 0.0
     quadratic: Quadratic | None = None
 
     @property
@@ -79,21 +87,41 @@ class Fit:
         """Whether the last step reached the minimum."""
         return self.quadratic is not None and self.quadratic.exact
 
-    @property
+    @cached_property
     def root(self) -> Floats:
         """R, for which R · Rᵀ is the posterior covariance of the coefficients."""
         assert self.quadratic is not None
         return self.quadratic.covariance_root(self.variances, self.likelihood.noise)
 
-    @property
+    @cached_property
     def variances(self) -> Floats:
         """Each term's whole prior variance."""
-        return self.prior.variances(self.pool.terms) * self.pool.adaptation
+        return np.minimum(self.prior.variances(self.pool.terms) * self.pool.adaptation, self.ceilings)
+
+    @cached_property
+    def expected(self) -> Floats:
+        """Each term's prior mean."""
+        return np.zeros(len(self.pool)) if self.expectations is None else self.expectations.of_terms(self.pool.terms)
+
+    @cached_property
+    def ceilings(self) -> Floats:
+        """The largest variances. Without them, a term that touches only saturated rows could grow for ever."""
+        return self.likelihood.largest**2 * 2.0 ** degrees(self.pool.terms)
 
     @property
     def predictor(self) -> Predictor:
         """The fit as blocks see it."""
         return Predictor(self.basis, self.pool.coefficients, self.likelihood, self.stated)
+
+    def stretched(self, factor: float) -> "Fit":
+        """Give the fit whose η varies `factor` times as much, with a prior to match."""
+        pool = replace(self.pool, coefficients=factor * self.pool.coefficients)
+        expectations = self.expectations and self.expectations.stretched(factor)
+        return replace(self, pool=pool, prior=self.prior.stretched(factor), expectations=expectations)
+
+    def with_constant(self, constant: float) -> "Fit":
+        """Give the fit with another constant."""
+        return replace(self, pool=replace(self.pool, coefficients=np.append(constant, self.pool.coefficients[1:])))
 
     def with_pool(self, pool: Pool) -> "Fit":
         """Give the fit of other terms, with the coefficients that they bring."""

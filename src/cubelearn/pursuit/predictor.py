@@ -34,9 +34,7 @@ class Predictor:
         weights = block.weights
         if block.error is not None:
             stated = np.nan_to_num(self.likelihood.stated_variance(block.y, block.error), nan=self.stated)
-            # The noise is that of a row with the mean stated error. A stated error is never trusted to be all of it.
-            own = max(self.likelihood.noise - self.stated, 0.1 * self.likelihood.noise)
-            weights = weights * (own + self.stated) / (own + stated)
+            weights = weights * self.likelihood.noise / (self.likelihood.noise + stated)  # The two variances add.
         return conjunctions, conjunctions.dot(self._weights), weights
 
     def residuals(self, block: Block) -> Floats:

@@ -1,70 +1,105 @@
-"""The hierarchical prior: Var(a_S) = λ_|S| · Π θ_j · ρ_S.
+"""The hierarchical prior: Var(a_S) = λ_|S| · Π θ_j · Π ψ_jk · ρ_S.
 
-There is one scale λ for each degree, a relevance θ for each variable (a factor for its column times one of its own),
-and an adaptation ρ for each term. All are fitted by one rule, MacKay's: a factor grows by the ratio of what its terms'
-coefficients came to, Σ a² / Var(a), to how many of them the data determine, Σ g. A few imaginary terms hold it back.
+There is a scale λ for each degree, a relevance θ for each variable (a factor for its column times one of its own), an
+affinity ψ for each pair of columns, and an adaptation ρ for each term. All are fitted by one rule, MacKay's: a factor
+grows by the ratio of what its terms' coefficients came to, Σ a² / Var(a), to how many of them the data determine,
+Σ g. A few imaginary terms, its inertia, hold it back.
 """
 
-from dataclasses import dataclass, replace
-from math import factorial
+from typing import NamedTuple
 
 import numpy as np
 
 from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.bits.jit import kernel
 
-# Imaginary terms behind each kind of factor. The adaptation's makes a coefficient Student's t with so many degrees.
-DEGREE_INERTIA = 0.1
-COLUMN_INERTIA = 0.25
-BIT_INERTIA = 2.0
-TERM_INERTIA = 10.0
-FREE_INERTIA = 1.0
-OUTLIER = 12.0
-DECAY = 0.3
 # The constant is all but free.
-CONSTANT_VARIANCE = 100.0
+_CONSTANT_VARIANCE = 100.0
+# Affinities overfit a small table, so their inertia is these rows over the table's, plus one.
+_PAIR_ROWS = 3000
+_MOST_PAIRED = 300
 
 
-@dataclass(frozen=True)
-class Prior:
+class Tuning(NamedTuple):
+    """The inertia of each kind of factor, and the like.
+
+    Attributes:
+        term: It makes a coefficient Student's t with so many degrees of freedom.
+        free: The same for an outlier: a term whose square and squared z-score are over `outlier` times the usual.
+        decay: The share of one degree's variance that is expected of the next, before any of its terms is seen.
+    """
+
+    degree: float = 0.1
+    column: float = 0.25
+    bit: float = 2.0
+    pair: float = 1.0
+    term: float = 10.0
+    free: float = 1.0
+    outlier: float = 12.0
+    decay: float = 0.5
+
+
+class Prior(NamedTuple):
     """Variances for terms, before each term's own adaptation.
 
     Attributes:
-        scales: λ, by degree from 0.
-        decay: The ratio of each degree's λ to the one before that is expected where no term speaks.
         columns: Each variable's column.
+        spreads: Each variable's variance.
+        scales: λ, by degree from 0.
         column_factors: The part of θ that the variables of a column share.
         bit_factors: The rest of θ. It stays 1 for a variable that is alone in its column.
+        affinities: ψ, in the upper triangle. It is empty where the rows are few or the columns very many.
     """
 
-    scales: Floats
-    decay: Floats
     columns: Ints
+    spreads: Floats
+    scales: Floats
     column_factors: Floats
     bit_factors: Floats
+    affinities: Floats
+    tuning: Tuning
 
     @classmethod
-    def flat(cls, spreads: Floats, columns: Ints, max_degree: int, signal: float = 1.0) -> "Prior":
-        """Share a variance of `signal` equally among the columns, with less of it at each higher degree.
-
-        `spreads` are the variances of the variables.
-        """
-        totals = np.bincount(columns, spreads)
+    def flat(cls, spreads: Floats, columns: Ints, max_degree: int, signal: float, rows: float) -> "Prior":
+        """Share a variance of about `signal` equally among the columns, with less of it at each higher degree."""
+        tuning, totals = Tuning(pair=1 + _PAIR_ROWS / rows), np.bincount(columns, spreads)
         factors = 0.25 / np.maximum(totals, 0.25)
-        total = max(float(totals @ factors), 0.25)
-        scales = np.array([signal * DECAY**d * factorial(d) / total**d for d in range(max_degree + 1)])
-        decay = np.append(1.0, scales[1:] / scales[:-1])
-        scales[0] = CONSTANT_VARIANCE
-        return cls(scales, decay, columns.astype(np.int32), factors, np.ones(columns.size))
+        scales = np.full(max_degree + 1, tuning.decay * signal / max(float(totals @ factors), 0.25))
+        scales[0] = _CONSTANT_VARIANCE
+        paired = totals.size if totals.size <= _MOST_PAIRED and rows > _PAIR_ROWS / 10 else 0
+        ones = np.ones(columns.size), np.ones((paired, paired))
+        prior = cls(columns.astype(np.int32), spreads, scales, factors, *ones, tuning)
+        for degree, ratio in enumerate(_decays(prior)[2:], 2):
+            scales[degree] = scales[degree - 1] * ratio
+        return prior
 
     @property
     def relevance(self) -> Floats:
-        """θ for each variable and, last, 1 for the padding of terms."""
-        return np.append(self.column_factors[self.columns] * self.bit_factors, 1.0)
+        """θ for each variable."""
+        return self.column_factors[self.columns] * self.bit_factors
 
     def variances(self, terms: Ints) -> Floats:
         """Give each term's variance."""
-        return self.scales[(terms >= 0).sum(axis=1)] * self.relevance[terms].prod(axis=1)
+        return _variances(self, np.ascontiguousarray(terms, np.int32))
+
+    def extended(self, terms: Ints) -> Floats:
+        """Give, terms by variables, the variance of each term with that variable added."""
+        sizes = (terms >= 0).sum(axis=1)
+        variances = np.outer(self.variances(terms) * self.scales[sizes + 1] / self.scales[sizes], self.relevance)
+        if self.affinities.size:
+            both = np.vstack([self.affinities * self.affinities.T, np.ones(len(self.affinities))])
+            variances *= both[np.append(self.columns, -1)[terms]].prod(axis=1)[:, self.columns]
+        return variances
+
+    def open_to_pairs(self, unexplained: float) -> "Prior":
+        """Expect of pairs at least a part of the variance that single variables left, however little those did."""
+        scales = self.scales.copy()
+        scales[2:3] = np.maximum(scales[2:3], 0.4 * unexplained / max(self.relevance @ self.spreads, 0.25) ** 2)
+        return self._replace(scales=scales)
+
+    def stretched(self, factor: float) -> "Prior":
+        """Give the prior for coefficients that are all `factor` times as large."""
+        return self._replace(scales=np.append(self.scales[0], factor**2 * self.scales[1:]))
 
     def updated(
         self, terms: Ints, adaptation: Floats, squares: Floats, shares: Floats, teaching: Bools
@@ -75,22 +110,47 @@ class Prior:
             terms: The terms of a posterior.
             adaptation: Each term's ρ.
             squares: Each posterior mean squared, over the term's whole prior variance.
-            shares: How far the data determine each term, from 0 to 1.
-            teaching: The terms that may move λ and θ. One that was picked for its luck with the residual may not.
+            shares: How far the data determine each term, strictly between 0 and 1.
+            teaching: The terms that may move the shared factors. One picked for its luck with the residual may not.
         """
-        scales, columns, bits = self.scales.copy(), self.column_factors.copy(), self.bit_factors.copy()
-        adaptation = adaptation.copy()
-        variances = _step(
-            terms,
-            self.columns,
-            self.decay,
-            (scales, columns, bits, adaptation),
-            squares.copy(),
-            shares,
-            teaching,
-            (DEGREE_INERTIA, COLUMN_INERTIA, BIT_INERTIA, TERM_INERTIA, FREE_INERTIA, OUTLIER),
+        factors = ("scales", "column_factors", "bit_factors", "affinities")
+        prior, adaptation = self._replace(**{name: getattr(self, name).copy() for name in factors}), adaptation.copy()
+        _step(prior, terms, adaptation, squares.copy(), shares, teaching)
+        return prior, adaptation, _variances(prior, terms) * adaptation
+
+
+@kernel
+def _variances(prior: Prior, terms: Ints) -> Floats:
+    variances = np.empty(terms.shape[0])
+    for term in range(terms.shape[0]):
+        variance, degree = 1.0, 0
+        while degree < terms.shape[1] and terms[term, degree] >= 0:
+            column = prior.columns[terms[term, degree]]
+            variance *= prior.column_factors[column] * prior.bit_factors[terms[term, degree]]
+            for place in range(degree if prior.affinities.size else 0):
+                other = prior.columns[terms[term, place]]
+                variance *= prior.affinities[other, column] * prior.affinities[column, other]
+            degree += 1
+        variances[term] = variance * prior.scales[degree]
+    return variances
+
+
+@kernel
+def _decays(prior: Prior) -> Floats:
+    """Give the ratio of each degree's λ to the one before at which the variance of all its terms decays as expected."""
+    masses, sums = np.zeros(prior.column_factors.size), np.zeros(prior.scales.size)
+    for bit in range(prior.columns.size):
+        masses[prior.columns[bit]] += prior.spreads[bit] * prior.bit_factors[bit]
+    sums[0] = 1.0
+    for column in range(masses.size):  # The elementary symmetric polynomials of the columns' masses.
+        for degree in range(sums.size - 1, 0, -1):
+            sums[degree] += sums[degree - 1] * masses[column] * prior.column_factors[column]
+    for degree in range(sums.size - 1, 0, -1):
+        # Where a few columns dominate, terms of more than those few get no variance for being rare.
+        sums[degree] = (
+            prior.tuning.decay * sums[degree - 1] / max(sums[degree], sums[degree - 1] * sums[1] / (4 * degree), 1e-30)
         )
-        return replace(self, scales=scales, column_factors=columns, bit_factors=bits), adaptation, variances
+    return sums
 
 
 @kernel
@@ -111,9 +171,10 @@ def _rescale(
                 sharing[member] += shares[term] * count
     for member in range(factors.size):
         ratio = (found[member] + inertia * targets[member] / factors[member]) / (expected[member] + inertia)
-        # The factors of one term all move at once, so each goes only its part of the way.
-        found[member] = ratio ** min(1.0, 1.5 * (expected[member] + inertia) / (sharing[member] + inertia))
-        factors[member] *= found[member]
+        if ratio != 1:  # The factors of one term all move at once, so each goes only its part of the way.
+            ratio = min(ratio, 3.0) ** min(1.0, 1.5 * (expected[member] + inertia) / (sharing[member] + inertia))
+        found[member] = ratio
+        factors[member] *= ratio
     for term in range(members.shape[0]):
         for place in range(members.shape[1]):
             if members[term, place] >= 0:
@@ -121,44 +182,38 @@ def _rescale(
 
 
 @kernel
-def _step(
-    terms: Ints,
-    columns: Ints,
-    decay: Floats,
-    factors: tuple[Floats, Floats, Floats, Floats],
-    squares: Floats,
-    shares: Floats,
-    teaching: Bools,
-    inertia: tuple[float, float, float, float, float, float],
-) -> Floats:
-    scales, column_factors, bit_factors, adaptation = factors
-    widths = np.zeros(column_factors.size)
+def _step(prior: Prior, terms: Ints, adaptation: Floats, squares: Floats, shares: Floats, teaching: Bools) -> None:
+    """Update each kind of factor in turn, in place."""
+    columns, scales, tuning, (count, width) = prior.columns, prior.scales, prior.tuning, terms.shape
+    bits_in = np.zeros(prior.column_factors.size)
     for bit in range(columns.size):
-        widths[columns[bit]] += 1
-    by_degree = np.full((terms.shape[0], 1), -1, np.int32)
-    by_column, by_bit = np.full(terms.shape, -1, np.int32), np.full(terms.shape, -1, np.int32)
-    for term in range(terms.shape[0]):
-        for place in range(terms.shape[1]):
+        bits_in[columns[bit]] += 1
+    by_degree, by_pair = np.full((count, 1), -1, np.int32), np.full((count, width * (width - 1) // 2), -1, np.int32)
+    by_column, by_bit = np.full((count, width), -1, np.int32), np.full((count, width), -1, np.int32)
+    for term in range(count):
+        for place in range(width):
             bit = terms[term, place]
             if bit >= 0:
                 by_degree[term, 0], by_column[term, place] = place + 1, columns[bit]
-                if widths[columns[bit]] > 1:
-                    by_bit[term, place] = bit
-    ones = np.full(columns.size + widths.size, 1.0)
-    targets = scales.copy()
-    for degree in range(2, scales.size):
-        targets[degree] = scales[degree - 1] * decay[degree]
-    _rescale(by_degree, scales, targets, inertia[0], squares, shares, teaching)
-    _rescale(by_column, column_factors, ones, inertia[1], squares, shares, teaching)
-    _rescale(by_bit, bit_factors, ones, inertia[2], squares, shares, teaching)
-    variances = np.full(terms.shape[0], scales[0])
-    for term in range(terms.shape[0]):
+                by_bit[term, place] = bit if bits_in[columns[bit]] > 1 else -1
+                for earlier in range(place if prior.affinities.size else 0):
+                    other = by_column[term, earlier]
+                    pair = min(other, columns[bit]) * len(prior.affinities) + max(other, columns[bit])
+                    by_pair[term, place * (place - 1) // 2 + earlier] = pair
+    ones, targets = np.zeros(columns.size + bits_in.size + prior.affinities.size), _decays(prior)
+    ones[:] = 1.0
+    for degree in range(scales.size):  # A degree that has been found wanting is not revived for want of terms.
+        targets[degree] = scales[degree] if degree < 2 else min(scales[degree], scales[degree - 1] * targets[degree])
+    _rescale(by_degree, scales, targets, tuning.degree, squares, shares, teaching)
+    _rescale(by_column, prior.column_factors, ones, tuning.column, squares, shares, teaching)
+    _rescale(by_bit, prior.bit_factors, ones, tuning.bit, squares, shares, teaching)
+    _rescale(by_pair, prior.affinities.reshape(-1), ones, tuning.pair, squares, shares, teaching)
+    decays = _decays(prior)
+    for degree in range(max(width + 1, 2), scales.size):
+        scales[degree] = scales[degree - 1] * decays[degree]
+    for term in range(count):
         if by_degree[term, 0] > 0:
             found = squares[term] * adaptation[term]
-            outlier = min(found, squares[term] / (shares[term] * (1 - shares[term]))) > inertia[5]
-            tails = inertia[4] if outlier else inertia[3]
-            adaptation[term] = (found + tails) / (shares[term] + tails)
-            variances[term] = scales[by_degree[term, 0]] * adaptation[term]
-            for place in range(by_degree[term, 0]):
-                variances[term] *= column_factors[by_column[term, place]] * bit_factors[terms[term, place]]
-    return variances
+            outlier = min(found, squares[term] / (shares[term] * (1 - shares[term]))) > tuning.outlier
+            inertia = tuning.free if outlier else tuning.term
+            adaptation[term] = (found + inertia) / (shares[term] + inertia)

@@ -8,17 +8,24 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from cubelearn.arrays import Floats, Ints
-from cubelearn.bits import Block, Sample
+from cubelearn.bits import BitMatrix, Block, Sample
 from cubelearn.bits.hashing import uniforms
 from cubelearn.bits.products import gram
 from cubelearn.bits.weighted import weighted_gram
 from cubelearn.models.basis import Basis
+from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.predictor import Predictor
 
 # On a tall sample the Hessian comes from drawn rows: about this many for each conjunction, and all of a rarer one's.
 # The gradient is exact, so Newton's steps still end at the same place.
-_ROWS_PER_CONJUNCTION = 120
+_ROWS_PER_CONJUNCTION = 150
 _TALL = 60_000
+# Fewer rows than this are not worth a pass of popcounts over all pairs.
+_FEWEST_COUNTED = 512
+# Where all rows weigh the same, popcounts of all of them are cheaper still, up to this many conjunctions.
+_MOST_COUNTED = 800
+# In variances.
+_FARTHEST = 9.0
 
 
 @dataclass(frozen=True)
@@ -44,13 +51,15 @@ class Quadratic:
     @classmethod
     def around(cls, sample: Sample[Block], predictor: Predictor) -> "Quadratic":
         """Expand the loss where the predictor stands."""
-        origin, expansion, exact = predictor.coefficients, predictor.basis.expansion, predictor.likelihood.quadratic
+        origin, expansion = predictor.coefficients, predictor.basis.expansion
+        exact = predictor.likelihood.quadratic and not predictor.stated  # Stated errors tie the weights to the noise.
         if sample.rows < 0.6 * len(origin):
             loss, misfit, roots, parts = sample.sum(_roots, predictor)
             root, residuals = np.hstack(roots), np.concatenate(parts)
             return cls(origin, loss, root @ residuals, misfit, exact, root=root, residuals=residuals)
         chances = None
-        if sample.rows > max(_TALL, 2 * _ROWS_PER_CONJUNCTION * expansion.shape[1]):
+        counted = exact and expansion.shape[1] <= _MOST_COUNTED and not sample.sum(_is_weighted)
+        if not counted and sample.rows > max(_TALL, 2 * _ROWS_PER_CONJUNCTION * expansion.shape[1]):
             chances = _ROWS_PER_CONJUNCTION / np.maximum(sample.sum(_counts, predictor.basis), 1)
         loss, misfit, gradient, moments = sample.sum(_moments, predictor, chances)
         hessian = expansion @ np.ascontiguousarray((expansion @ moments).T)
@@ -70,26 +79,22 @@ class Quadratic:
         bend = np.sum((step @ self.root) ** 2) if self.root is not None else step @ self.hessian @ step
         return float(self.misfit[0] - 2 * self.gradient @ step + bend)
 
-    def solve(self, variances: Floats, noise: float) -> tuple[Floats, Floats]:
-        """Give the posterior means, and the share of each that the data determine, under a diagonal prior."""
+    def solve(self, expected: Floats, variances: Floats, noise: float) -> tuple[Floats, Floats]:
+        """Give how far the posterior means lie from the prior's, and the share of each that the data determine."""
         scales = np.sqrt(variances / noise)
         if self.root is not None:
             scaled = self.root * scales[:, None]
             whitener = _inverse_root(blas.dsyrk(1.0, scaled.T, lower=True))
             whitened = scaled @ whitener.T
-            means = whitened @ (whitener @ (self.residuals + self.origin @ self.root))
+            means = whitened @ (whitener @ (self.residuals + (self.origin - expected) @ self.root))
             return scales * means, np.einsum("ij,ij->i", whitened, whitened)
         whitener = self._whitener(scales)
-        means = (whitener @ (scales * self._pull)) @ whitener
+        means = (whitener @ (scales * (self.gradient + (self.origin - expected) @ self.hessian))) @ whitener
         return scales * means, 1 - np.einsum("ij,ij->j", whitener, whitener)
 
     def covariance_root(self, variances: Floats, noise: float) -> Floats:
         """Give R, terms by terms, for which R · Rᵀ is the posterior covariance."""
         return (self._whitener(np.sqrt(variances / noise)) * np.sqrt(variances)).T
-
-    @cached_property
-    def _pull(self) -> Floats:
-        return self.gradient + self.origin @ self.hessian
 
     def _whitener(self, scales: Floats) -> Floats:
         scaled = (self.hessian if self.root is None else self.root @ self.root.T) * scales
@@ -115,7 +120,25 @@ def total_loss(block: Block, predictor: Predictor) -> tuple[float, Floats]:
 
 def _totals(block: Block, predictor: Predictor, eta: Floats, weights: Floats) -> tuple[float, Floats]:
     likelihood = predictor.likelihood
-    return float(weights @ likelihood.loss(block.y, eta)), likelihood.misfit(block.y, eta, weights)
+    # A row whose stated error swamps the noise says little about the noise: its trust counts twice.
+    telling = weights if block.error is None else weights**2 / block.weights
+    return float(weights @ likelihood.loss(block.y, eta)), likelihood.misfit(block.y, eta, telling)
+
+
+def _newton(block: Block, likelihood: Likelihood, eta: Floats) -> tuple[Floats, Floats]:
+    """Give scores and curvatures, with no row pulling from farther than a few standard deviations.
+
+    A row that is predicted wrongly and surely has next to no curvature. The quadratic would promise a boundless gain
+    from it, and the prior would be fitted to that promise.
+    """
+    score, curvature = likelihood.newton(block.y, eta)
+    return score, curvature if likelihood.quadratic else np.maximum(
+        curvature, score**2 / (_FARTHEST * likelihood.noise)
+    )
+
+
+def _is_weighted(block: Block) -> int:
+    return int(block.weight is not None)
 
 
 def _counts(block: Block, basis: Basis) -> Ints:
@@ -124,7 +147,7 @@ def _counts(block: Block, basis: Basis) -> Ints:
 
 def _roots(block: Block, predictor: Predictor) -> tuple[Any, ...]:
     conjunctions, eta, weights = predictor.rows(block)
-    score, curvature = predictor.likelihood.newton(block.y, eta)
+    score, curvature = _newton(block, predictor.likelihood, eta)
     scales = np.sqrt(weights * curvature)
     root = predictor.basis.expansion @ (conjunctions.to_rows().T * scales)
     return *_totals(block, predictor, eta, weights), [root], [weights * score / scales]
@@ -132,14 +155,29 @@ def _roots(block: Block, predictor: Predictor) -> tuple[Any, ...]:
 
 def _moments(block: Block, predictor: Predictor, chances: Floats | None) -> tuple[Any, ...]:
     conjunctions, eta, weights = predictor.rows(block)
-    score, curvature = predictor.likelihood.newton(block.y, eta)
+    score, curvature = _newton(block, predictor.likelihood, eta)
     gradient, curvature = conjunctions.sums(weights * score), weights * curvature
     if chances is not None:
-        chance = np.minimum(conjunctions.dot(chances), 1)
-        drawn = uniforms(block.index, seed=1) < chance
-        conjunctions, curvature = conjunctions.select(drawn), curvature[drawn] / chance[drawn]
-    if curvature.size > 512 and curvature.min() == curvature.max():
+        moments = _drawn_moments(conjunctions, curvature, conjunctions.dot(chances), uniforms(block.index, seed=1))
+    elif curvature.size > _FEWEST_COUNTED and curvature.min() == curvature.max():
         moments = curvature[0] * gram(conjunctions)
     else:
         moments = weighted_gram(conjunctions, curvature)
     return *_totals(block, predictor, eta, weights), gradient, moments
+
+
+def _drawn_moments(conjunctions: BitMatrix, curvature: Floats, chance: Floats, draws: Floats) -> Floats:
+    """Estimate the Gram matrix from rows drawn with at least these chances.
+
+    The chances are raised until each drawn row's weight is a power of 4, so that most are counted by popcount.
+    """
+    powers = np.floor(np.log2(curvature / chance) / 2)
+    weights = np.maximum(np.exp2(2 * powers), curvature)
+    left = draws * weights < curvature
+    moments = np.zeros((conjunctions.columns,) * 2)
+    for weight, count in zip(*np.unique(weights[left & (weights > curvature)], return_counts=True), strict=True):
+        if count > _FEWEST_COUNTED:
+            rows = left & (weights == weight)
+            moments += weight * gram(conjunctions.select(rows))
+            left &= ~rows
+    return moments + weighted_gram(conjunctions.select(left), weights[left])

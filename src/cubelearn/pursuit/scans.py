@@ -51,14 +51,14 @@ def _scan(
     values = predictor.residuals(block)
     # Three levels, parted at the size that suits a Gaussian. Rare large residuals count no more than common ones.
     planes = Planes.of(values, 2, 1.2 * float(np.sqrt(np.mean(values**2))) or 1.0)
-    scanner = _Scanner(block.bits.take(variables), planes, 2 * log(comb(len(variables), degree)) + 2)
+    scanner = Scanner(block.bits.take(variables), planes, 2 * log(comb(len(variables), degree)) + 2)
     found = scanner.pairs(n_jobs) if degree == 2 else scanner.triples(n_jobs)
     terms, surprise = zip(*found, strict=True)
     best = np.argsort(-np.concatenate(surprise))[:_MOST_FOUND]
     return [(variables[np.concatenate(terms)[best]].astype(np.int32), np.concatenate(surprise)[best])]
 
 
-class _Scanner:
+class Scanner:
     """Centred products of variables against a residual, as z-scores that take the variables to be independent."""
 
     def __init__(self, bits: BitMatrix, planes: Planes, threshold: float) -> None:

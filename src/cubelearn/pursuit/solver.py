@@ -10,38 +10,43 @@ from cubelearn.pursuit.pool import Fit
 from cubelearn.pursuit.quadratic import Quadratic, total_loss
 
 # On the standard scale. Below it, rounding errors in the sums would pass for signal.
-LEAST_NOISE = 1e-8
-STRONG = 20.0
-SETTLED = 0.02
-NOISE_ROWS = 4.0
+_LEAST_NOISE = 1e-8
+# Imaginary rows that hold the noise where it was, so that it does not collapse when few rows are left free.
+_NOISE_ROWS = 4.0
+# A term with this squared z-score teaches the prior, however it was found.
+_STRONG = 20.0
+# A step is small if its squared length in standard errors is this share of the coefficients determined.
+_SETTLED = 0.01
+# Steps of the prior between two factorisations.
+_PRIOR_STEPS = 3
+_EDGE = 1e-12
 
 
 def improve(sample: Sample[Block], fit: Fit, updates: int, relink: bool = False) -> Fit:
     """Take one Newton step, after updating the prior so many times. With `relink`, move the link too."""
     quadratic = Quadratic.around(sample, fit.predictor)
-    pool, prior, likelihood = fit.pool, fit.prior, fit.likelihood
-    variances, adaptation, noise = fit.variances, pool.adaptation, likelihood.noise
-    means, shares = _posterior(quadratic, variances, noise)
+    noise = fit.likelihood.noise
+    offsets, shares = _posterior(quadratic, fit, noise)
     for _ in range(updates):
-        squares = means**2 / variances
-        teaching = pool.teaching | (squares > STRONG * (1 - shares))
-        prior, adaptation, variances = prior.updated(pool.terms, adaptation, squares, shares, teaching)
-        if likelihood.noisy:
-            noise = _noise(quadratic, means, shares, noise, likelihood.noise)
-        means, shares = _posterior(quadratic, variances, noise)
-    surprise = means**2 / (variances * shares * (1 - shares))
-    if not quadratic.exact:
-        means, misfit = _descend(sample, fit, quadratic, means, noise / variances)
-        likelihood = likelihood.refitted(misfit) if relink else likelihood
-    pool = replace(
-        pool,
-        coefficients=means,
-        adaptation=adaptation,
-        information=quadratic.diagonal / noise,
-        surprise=surprise,
-        shares=shares,
-    )
-    return replace(fit, pool=pool, prior=prior, likelihood=replace(likelihood, noise=noise), quadratic=quadratic)
+        if quadratic.exact:
+            noise = _noise(quadratic.squares(fit.expected + offsets), quadratic.misfit[1] - shares.sum(), noise)
+        fit = _with_better_prior(fit, offsets, shares)
+        offsets, shares = _posterior(quadratic, fit, noise)
+    variances, means, information = fit.variances, fit.expected + offsets, quadratic.diagonal / noise
+    if quadratic.exact:
+        loss = 0.5 * quadratic.squares(means)
+    else:
+        means, loss, misfit = _descend(sample, fit, quadratic, means)
+        if fit.likelihood.noisy and updates:
+            noise = _noise(misfit[0], misfit[1] - shares.sum(), noise)
+    surprise = (fit.expected * shares + offsets) ** 2 / (variances * shares * (1 - shares))
+    gain = (quadratic.loss - loss) / fit.likelihood.noise
+    pool = replace(fit.pool, coefficients=means, information=information, surprise=surprise, shares=shares)
+    fit = replace(fit, pool=pool, likelihood=replace(fit.likelihood, noise=noise), gain=gain, quadratic=quadratic)
+    if relink and not quadratic.exact:
+        likelihood, shift, stretch = fit.likelihood.refitted(misfit, shares.sum())
+        fit = replace(fit, likelihood=likelihood).stretched(stretch).with_constant(stretch * means[0] + shift)
+    return fit
 
 
 def settle(sample: Sample[Block], fit: Fit, steps: int, updates: int = 0, relink: bool = False) -> Fit:
@@ -50,31 +55,44 @@ def settle(sample: Sample[Block], fit: Fit, steps: int, updates: int = 0, relink
         before = fit.pool.coefficients
         fit = improve(sample, fit, updates, relink)
         moved = (fit.pool.coefficients - before) ** 2 @ fit.pool.information
-        if fit.exact or moved < SETTLED * (1 + fit.pool.shares.sum()):
+        if fit.exact or moved < _SETTLED * (1 + fit.pool.shares.sum()):
             break
     return fit
 
 
-def _posterior(quadratic: Quadratic, variances: Floats, noise: float) -> tuple[Floats, Floats]:
-    means, shares = quadratic.solve(variances, noise)
-    return means, shares.clip(1e-12, 1 - 1e-12)
+def _posterior(quadratic: Quadratic, fit: Fit, noise: float) -> tuple[Floats, Floats]:
+    offsets, shares = quadratic.solve(fit.expected, fit.variances, noise)
+    return offsets, shares.clip(_EDGE, 1 - _EDGE)
 
 
-def _noise(quadratic: Quadratic, means: Floats, shares: Floats, noise: float, before: float) -> float:
+def _with_better_prior(fit: Fit, offsets: Floats, shares: Floats) -> Fit:
+    """Update the prior a few times. Between updates, each term's posterior is redone as if it alone had changed."""
+    pool, prior, variances = fit.pool, fit.prior, fit.variances
+    expectations = fit.expectations and fit.expectations.updated(pool.terms, fit.expected + offsets, variances, shares)
+    precisions, pulls = shares / (1 - shares) / variances, offsets / (1 - shares) / variances
+    adaptation, squares = pool.adaptation, offsets**2 / variances
+    teaching = pool.teaching | (squares > _STRONG * (1 - shares))
+    for _ in range(_PRIOR_STEPS):
+        prior, adaptation, variances = prior.updated(pool.terms, adaptation, squares, shares, teaching)
+        excess = np.maximum(variances / fit.ceilings, 1)
+        adaptation, variances = adaptation / excess, variances / excess
+        shares = (precisions * variances / (1 + precisions * variances)).clip(_EDGE, 1 - _EDGE)
+        squares = (pulls * (1 - shares)) ** 2 * variances
+    return replace(fit, pool=replace(pool, adaptation=adaptation), prior=prior, expectations=expectations)
+
+
+def _noise(squares: float, free: float, before: float) -> float:
     """Divide the squared residuals among the rows that the fit has not used up."""
-    free = max(quadratic.misfit[1] - shares.sum(), 0.0)
-    estimate = (max(quadratic.squares(means), 0.0) + NOISE_ROWS * noise) / (free + NOISE_ROWS)
-    return float(max(estimate, LEAST_NOISE, 0.0 if quadratic.exact else 0.25 * before))
+    return float(max((max(squares, 0.0) + _NOISE_ROWS * before) / (max(free, 0.0) + _NOISE_ROWS), _LEAST_NOISE))
 
 
-def _descend(
-    sample: Sample[Block], fit: Fit, quadratic: Quadratic, means: Floats, penalties: Floats
-) -> tuple[Floats, Floats]:
-    """Halve the step until it lowers the penalised loss. Give the coefficients, and the sums of misfit there."""
-    before = quadratic.loss + 0.5 * penalties @ quadratic.origin**2
+def _descend(sample: Sample[Block], fit: Fit, quadratic: Quadratic, means: Floats) -> tuple[Floats, float, Floats]:
+    """Halve the step until it lowers the penalised loss. Give the coefficients, and the loss and misfit there."""
+    penalties = 0.5 * fit.likelihood.noise / fit.variances
+    before = quadratic.loss + penalties @ (quadratic.origin - fit.expected) ** 2
     for _ in range(8):
         loss, misfit = sample.sum(total_loss, replace(fit.predictor, coefficients=means))
-        if loss + 0.5 * penalties @ means**2 <= before * (1 + 1e-9):
-            return means, misfit
+        if loss + penalties @ (means - fit.expected) ** 2 <= before + 1e-9 * abs(before):
+            return means, loss, misfit
         means = 0.5 * (means + quadratic.origin)
-    return quadratic.origin, quadratic.misfit
+    return quadratic.origin, quadratic.loss, quadratic.misfit

@@ -11,10 +11,14 @@ from cubelearn.bits.hashing import uniforms
 from cubelearn.bits.identity import column_ranks
 from cubelearn.bits.products import and_counts
 from cubelearn.models.centred import HIGHEST_DEGREE
+from cubelearn.models.contrasts import missing_marks
+from cubelearn.tables import Encoding
 
 # Up to this many variables, it is noted for every pair whether their product says anything new.
 _MOST_CROSSED = 4096
-SNAP = 0.11
+_LEAN_ROWS = 200_000
+# A mean within four standard errors of ½ counts as ½, if it is no farther than this.
+_NEAR_HALF = 0.11
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Space:
         centres: Each variable's mean, or ½ where it is near enough.
         varying: Whether it takes both values.
         columns: The column that it comes from. A term has at most one variable of each column.
+        gaps: For a threshold of a column with missing values, the variable that marks those, and else -1.
         ranks: An order of the variables that follows from their contents, to break ties by.
         together: The rows in which both of two variables are set. None where the variables are too many.
     """
@@ -32,28 +37,36 @@ class Space:
     centres: Floats
     varying: Bools
     columns: Ints
+    gaps: Ints
     ranks: Ints
     together: Ints | None
     rows: int
     max_degree: int
 
     @classmethod
-    def of(cls, sample: Sample[Block], columns: Ints | None = None, max_degree: int | None = None) -> "Space":
-        """Describe a sample's variables. By default each is a column of its own."""
+    def of(cls, sample: Sample[Block], encoding: Encoding, max_degree: int | None = None) -> "Space":
+        """Describe a sample's variables."""
         counts, weights, total = sample.sum(_margins)
         together = sample.sum(_pairs) if sample.columns <= _MOST_CROSSED else None
-        columns = np.arange(sample.columns) if columns is None else columns
+        columns = encoding.bit_columns
         degree = min(HIGHEST_DEGREE, np.unique(columns).size, HIGHEST_DEGREE if max_degree is None else max_degree)
         varying = (counts > 0) & (counts < sample.rows)
         means = (weights / total).clip(0, 1)
         # Products of bits that are balanced within chance are plain parities, so a sparse spectrum stays sparse.
-        centres = np.where(np.abs(means - 0.5) <= min(SNAP, 2 / total**0.5), 0.5, means)
-        return cls(centres, varying, columns, column_ranks(sample), together, sample.rows, degree)
+        centres = np.where(np.abs(means - 0.5) <= min(_NEAR_HALF, 2 / total**0.5), 0.5, means)
+        return cls(
+            centres, varying, columns, missing_marks(encoding), column_ranks(sample), together, sample.rows, degree
+        )
 
     @property
     def size(self) -> int:
         """The number of variables."""
         return self.centres.size
+
+    @property
+    def lean(self) -> bool:
+        """Whether the rows are so many that any term that matters stands out, and no other need be carried."""
+        return self.rows >= _LEAN_ROWS
 
     @cached_property
     def spreads(self) -> Floats:

@@ -12,25 +12,27 @@ from cubelearn.bits.threads import serial_blas, thread_map
 from cubelearn.models.centred import narrowed
 from cubelearn.models.scatter import Scatter
 from cubelearn.pursuit.blend import Blend, Trial, blend_of, validation_losses
+from cubelearn.pursuit.clustering import Clustering
 from cubelearn.pursuit.families import Family, class_families, number_families
 from cubelearn.pursuit.path import Path, Search
-from cubelearn.pursuit.pool import Fit
 from cubelearn.pursuit.space import Space
 
 logger = logging.getLogger(__name__)
 
-FOLDS = 5
+_FOLDS = 5
 # Folds are held out in turn until so many rows have been.
-ENOUGH = 350
-# The log-odds against a family other than the first, before any row is seen.
-HANDICAPS = {"sigmoid": 1.0, "robust": 1.0, "identity": 0.5}
+_ENOUGH = 350
 # A family is dropped once its validation log-odds lie so far behind, per root of the rows scored.
-BEHIND = 1.0
+_BEHIND = 1.0
 # Threads gain nothing on fewer rows, where the time goes to the interpreter.
 _THREADED_ROWS = 600
-SIGNAL = 2.3
-SATURATING = 0.03
-KURTOSIS = 5.0
+_MANY = 500  # Variables.
+# The rank score that counts as a signal.
+_SIGNAL = 2.3
+# The share by which a sigmoid must cut the errors of single variables, to be given interactions too.
+_SATURATING = 0.03
+# The kurtosis of errors, 3 for a Gaussian, from which on noise with outliers is tried.
+_KURTOSIS = 8.0
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Verdict:
     signal: bool
     starts: list[Path] | None = None
     scatter: Scatter | None = None
+    clustering: Clustering | None = None
 
 
 def validate(block: Block, space: Space, settings: Settings) -> Verdict:
@@ -80,7 +83,7 @@ class _Study:
         self.block, self.space, self.settings = block, space, settings
         self.classes = bool(settings.classes)
         if self.classes:
-            self.families = class_families(block, settings.classes, settings.link)
+            self.families = class_families(block, settings.classes, settings.link, space.lean)
         else:
             self.families = number_families(block, settings.ends, settings.link)
         # Where the target spans decades, a miss on a small value matters as much as one on a large value.
@@ -93,68 +96,82 @@ class _Study:
         if not self.splits:
             return Verdict(plain, plain, Blend(), signal=False)
         logger.info("Choosing a link")
-        late = [family for family in self.families[1:] if family.name == "robust"]
-        trials = self._race([family for family in self.families if family not in late])
-        if late and _heavy_tailed(trials.get(plain) or next(iter(trials.values()))):
-            trials |= self._race(late)
+        trials = self._race()
         blends = {family: blend_of(found, self.classes, self.relative) for family, found in trials.items()}
         rows = sum(held.weights.sum() for _, held in self.splits)
-        family = min(blends, key=lambda one: rows * blends[one].loss + HANDICAPS.get(one.name, 0) * (one != plain))
+        family = min(blends, key=lambda one: rows * blends[one].loss + one.handicap)
         found, blend = trials[family], blends[family]
         # Predictions of no worth still have a best blend, which shrinks them.
         constant = validation_losses(found, [Blend(gain=0.0)], self.classes, self.relative)[0]
-        signal = _rank_score(found, blend, self.classes) > SIGNAL or rows * (constant - blend.loss) > 10
+        signal = _rank_score(found, blend, self.classes) > _SIGNAL or rows * (constant - blend.loss) > 10
         starts = [Path(*(replace(fit, quadratic=None) for fit in path)) for path in found[0].paths]
-        scatter = None if self.classes else _scatter(found, blend)
-        return Verdict(family, plain, blend, bool(signal), starts if len(found) == 1 else None, scatter)
+        clustering = Clustering.of(self.block, found)
+        scatter = None if self.classes else _scatter(found, blend, clustering)
+        return Verdict(family, plain, blend, bool(signal), starts if len(found) == 1 else None, scatter, clustering)
 
     def _splits(self, sample: Sample[Block]) -> list[tuple[Search, Block]]:
-        folded, splits, rows = with_folds(sample, FOLDS, self.settings.seed, self.space.ranks), [], 0.0
+        folded, splits, rows = with_folds(sample, _FOLDS, self.settings.seed, self.space.ranks), [], 0.0
         rarest = 1.0
         if self.classes:  # Scoring a rare class takes more rows.
             counts = np.bincount(self.block.y, self.block.weight)
             rarest = min(1.0, 5 * (1 - counts.max() / counts.sum()))
-        for fold in range(FOLDS):
+        for fold in range(_FOLDS):
             train, held = split(folded, fold)
             if train.rows and held.rows:
                 (block,) = held.sum(_itself)
                 splits.append((Search(train, self.space, self.settings.max_terms), block))
                 rows += block.weights.sum()
-            if rows * rarest >= ENOUGH:
+            if rows * rarest >= _ENOUGH:
                 break
         return splits
 
-    def _race(self, families: list[Family]) -> dict[Family, list[Trial]]:
+    def _race(self) -> dict[Family, list[Trial]]:
         """Run the families fold by fold, and drop those that fall far behind."""
-        trials: dict[Family, list[Trial]] = {family: [] for family in families}
-        rows = 0.0
+        late = [family for family in self.families[1:] if family.name == "robust"]
+        trials: dict[Family, list[Trial]] = {family: [] for family in self.families if family not in late}
+        leaders, rows = [], 0.0
         for search, held in self.splits:
-            jobs = [(family, one) for family in trials for one in family.likelihoods]
-            starts = list(thread_map(lambda job, search=search: search.start(job[1]), jobs, self.threads))
-            wanted = self._worth_growing([family for family, _ in jobs], starts, held)
-
-            def finish(job: tuple[Fit, bool], search: Search = search) -> Path:
-                return search.path(job[0], search.grow(job[0]) if job[1] else job[0])
-
-            paths = thread_map(finish, zip(starts, wanted, strict=True), self.threads)
-            for family, found in trials.items():
-                found.append(Trial.of([next(paths) for _ in family.likelihoods], held))
+            found = self._fold(search, held, list(trials))
+            leaders.append(next(iter(found.values())))
             rows += held.weights.sum()
-            if len(trials) > 1:
-                losses = {family: self._best_loss(found) for family, found in trials.items()}
-                limit = min(losses.values()) + BEHIND / rows**0.5
-                trials = {family: found for family, found in trials.items() if losses[family] <= limit}
+            trials = {family: [*trials[family], trial] for family, trial in found.items()}
+            losses = {family: self._best_loss(trials[family]) if len(trials) > 1 else 0.0 for family in trials}
+            limit = min(losses.values()) + _BEHIND / rows**0.5
+            trials = {family: trials[family] for family in trials if losses[family] <= limit}
+        if late and any(family.name in ("identity", "log") for family in trials) and _heavy_tailed(leaders):
+            pairs = zip(self.splits, leaders, strict=True)
+            trials[late[0]] = [_robust(search, late[0], leader) for (search, _), leader in pairs]
         return trials
 
-    def _worth_growing(self, families: list[Family], starts: list[Fit], held: Block) -> list[bool]:
-        """A sigmoid is there to explain interactions away: it gets its own only if it has done some of that."""
-        if self.classes or len(families) == 1:
-            return [True] * len(starts)
-        errors = [held.weights @ np.abs(fit.likelihood.mean(fit.linear(held.bits)) - held.y) for fit in starts]
-        return [
-            family.name != "sigmoid" or error < (1 - SATURATING) * min(errors[:at] or [np.inf])
-            for at, (family, error) in enumerate(zip(families, errors, strict=True))
-        ]
+    def _fold(self, search: Search, held: Block, families: list[Family]) -> dict[Family, Trial]:
+        """Try some families on one fold. The first in the result searched for terms, and the others took those over."""
+        if len(families) == 1:
+            paths = thread_map(lambda one: search.whole(search.start(one)), families[0].likelihoods, self.threads)
+            return {families[0]: Trial.of(list(paths), held)}
+        fits = thread_map(search.start, [family.likelihoods[0] for family in families], self.threads)
+        starts = dict(zip(families, fits, strict=True))
+        errors = {
+            family: held.weights @ np.abs(fit.likelihood.mean(fit.linear(held.bits)) - held.y)
+            for family, fit in starts.items()
+        }
+        plain = [family for family in families if family.name != "sigmoid"]
+        first = plain[0] if self.classes else min(plain, key=lambda one: errors[one] * (one.name != "censored"))
+        # With very many variables a search is dear, and is spared where a sigmoid alone does far better.
+        hopeless = len(starts[first].pool) > _MANY and min(errors.values()) < 0.7 * errors[first]
+        leader = search.path(starts[first], starts[first]) if hopeless else search.whole(starts[first])
+
+        def follower(family: Family) -> Path:
+            start = starts[family]
+            if family.name != "sigmoid":
+                return search.path(start, start if hopeless else search.follow(start, leader))
+            # A sigmoid is there to explain interactions away: it gets its own only if it has done some of that.
+            return (
+                search.whole(start) if errors[family] < (1 - _SATURATING) * errors[first] else search.path(start, start)
+            )
+
+        rest = [family for family in families if family != first]
+        paths = [leader, *thread_map(follower, rest, self.threads)]
+        return {family: Trial.of([path], held) for family, path in zip([first, *rest], paths, strict=True)}
 
     def _best_loss(self, trials: list[Trial]) -> float:
         blends = [Blend(), Blend((0.0, 1.0, 0.0)), Blend((0.5, 0.5, 0.0), 0.8)]
@@ -165,11 +182,16 @@ def _itself(block: Block) -> list[Block]:
     return [block]
 
 
+def _robust(search: Search, family: Family, leader: Trial) -> Trial:
+    """Outliers mislead a search, so noise that tolerates them gets one of its own."""
+    return Trial.of([search.whole(search.start(family.likelihoods[0]))], leader.held)
+
+
 def _heavy_tailed(trials: list[Trial]) -> bool:
-    errors = np.concatenate([t.held.y - t.likelihood.mean(t.etas[0, :, 0]) for t in trials])
+    errors = np.concatenate([trial.errors for trial in trials])
     weights = np.concatenate([trial.held.weights for trial in trials])
     squares = (errors / (np.abs(errors).max() or 1.0)) ** 2
-    return bool(weights.sum() * (weights @ squares**2) > KURTOSIS * (weights @ squares) ** 2)
+    return bool(weights.sum() * (weights @ squares**2) > _KURTOSIS * (weights @ squares) ** 2)
 
 
 def _rank_score(trials: list[Trial], blend: Blend, classes: bool) -> float:
@@ -192,10 +214,11 @@ def _centred_ranks(values: Floats, weights: Floats) -> Floats:
     return (np.cumsum(totals) - totals / 2 - totals.sum() / 2)[places]
 
 
-def _scatter(trials: list[Trial], blend: Blend) -> Scatter:
+def _scatter(trials: list[Trial], blend: Blend, clustering: Clustering | None) -> Scatter:
     link, offset, scale = trials[0].likelihood.link()
-    fits = [trial.paths[0][int(np.flatnonzero(blend.mix)[0])] for trial in trials]
-    variances = [fit.basis.variances(t.held.bits, narrowed(fit.root)) for fit, t in zip(fits, trials, strict=True)]
+    fits = [trial.paths[0][blend.leader] for trial in trials]
+    roots = [narrowed(fit.root) * (clustering.widening(fit.pool.terms)[:, None] if clustering else 1) for fit in fits]
+    variances = [fit.basis.variances(t.held.bits, root) for fit, t, root in zip(fits, trials, roots, strict=True)]
     return Scatter.of(
         link,
         np.concatenate([trial.held.y for trial in trials]),

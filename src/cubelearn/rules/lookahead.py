@@ -117,7 +117,7 @@ def hidden_pairs(rows: Rows, mask: Words) -> list[Pair]:
     # Every column's most even test, then every column's second, as far as the budget goes.
     balance = np.minimum(weights[:-1], weights[-1] - weights[:-1]).astype(np.float32)
     ranks = np.arange(len(columns)) - np.searchsorted(columns, columns)
-    tests = np.lexsort((-balance, columns))[np.argsort(ranks, kind="stable")][: np.count_nonzero(ranks < 4)]
+    tests: Ints = np.lexsort((-balance, columns))[np.argsort(ranks, kind="stable")][: np.count_nonzero(ranks < 4)]
     evenest = tests[: np.count_nonzero(ranks == 0)]
     if count < len(evenest):
         tests = _screened(node, evenest[np.argsort(-balance[evenest], kind="stable")])
