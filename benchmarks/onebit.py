@@ -86,7 +86,7 @@ def solver(
         (10_001, 0.70, 30, 3),
     ),
 ) -> None:
-    onebit.solve(random_vertices(101, 200, np.random.default_rng(0)), time_limit=1)
+    onebit.solve(random_vertices(101, 200, np.random.default_rng(0)), time_limit=6)  # Long enough to compile.
     print_table("Solver", _HEADER, (_tries(solve, *case) for case in cases))
 
 
