@@ -26,7 +26,12 @@ from cubelearn.tables.files import Request, open_table
 COLUMNS = 100
 GROUP = 1 << 17
 CONCEPT = cl.fourier.random_weighted_dnf(COLUMNS, 8, 3)
-ESTIMATORS = ("SpectrumClassifier", "RuleListClassifier", "TreeClassifier", "RuleSumClassifier")
+ESTIMATORS = {
+    "spectrum": "SpectrumClassifier",
+    "list": "RuleListClassifier",
+    "tree": "TreeClassifier",
+    "rules": "RuleSumClassifier",
+}
 
 
 def batches(rows):
@@ -86,36 +91,37 @@ def lightgbm_within(seconds, rows):
     return f"LightGBM, {state} at {model.best_iteration} rounds", f"{rows:,}", spent, "", error(model.predict)
 
 
-def memory(folder, rows=50_000_000):
+def memory(folder, model, rows=50_000_000):
     def results():
-        model = folder / "model.json"
-        command("fit", parquet(folder, 2 * GROUP), "--target", "y")
+        saved = folder / "model.json"
         for size in (rows // 5, rows):
-            seconds, megabytes = command("fit", parquet(folder, size), "--target", "y", "--out", model)
-            found = error(lambda X: cl.load(model).predict_proba(X)[:, 1])
-            yield "`cubelearn fit`", f"{size:,}", seconds, f"{megabytes:,.0f}", found
+            seconds, megabytes = command(
+                "fit", parquet(folder, size), "--target", "y", "--model", model, "--out", saved
+            )
+            found = error(lambda X: cl.load(saved).predict_proba(X)[:, 1])
+            yield f"`cubelearn fit --model {model}`", f"{size:,}", seconds, f"{megabytes:,.0f}", found
         yield lightgbm_within(seconds, rows // 5)
 
     print_table("From Parquet, all cores", ["Fit", "Rows", "Seconds", "Peak MB", "Mean error"], results())
 
 
-def csv(folder, rows=1_000_000):
+def csv(folder, model, rows=1_000_000):
     table = pa.Table.from_batches(batches(rows))
     path, numbers = folder / "t.csv", table.cast(pa.schema(dict.fromkeys(table.column_names, pa.int8())))
     pyarrow.csv.write_csv(numbers, path)
     reading = best_time(lambda: pyarrow.csv.read_csv(path), 1)
-    fitting = best_time(lambda: fit_scored(cl.SpectrumClassifier(), cluster.survey(table, "y")), 1)
+    fitting = best_time(lambda: fit_scored(getattr(cl, ESTIMATORS[model])(), cluster.survey(table, "y")), 1)
     pyarrow.csv.write_csv(numbers.select([0, 1, COLUMNS]).slice(0, 20), folder / "tiny.csv")
-    starting = min(command("fit", folder / "tiny.csv", "--target", "y")[0] for _ in range(2))
-    whole = min(command("fit", path, "--target", "y")[0] for _ in range(2))
+    starting = min(command("fit", folder / "tiny.csv", "--target", "y", "--model", model)[0] for _ in range(2))
+    whole = command("fit", path, "--target", "y", "--model", model)[0]
     header = ["PyArrow's read", "Fit and score in memory", "Start-up", "2 × read + fit + start-up", "The command"]
     row = reading, fitting, starting, 2 * reading + fitting + starting, whole
     print_table(f"From a CSV of {rows:,} rows, seconds", header, [row])
 
 
-def fit(path, name="SpectrumClassifier", n_jobs=1, on_workers=False):
+def fit(path, model, n_jobs=1, on_workers=False):
     with open_table([path], Request(target="y"), n_jobs=n_jobs) as table:
-        return getattr(cl, name)(n_jobs=n_jobs).fit(cluster.OnWorkers(table) if on_workers else table, "y")
+        return getattr(cl, ESTIMATORS[model])(n_jobs=n_jobs).fit(cluster.OnWorkers(table) if on_workers else table, "y")
 
 
 def speed_up(folder, rows, title, seconds):
@@ -124,27 +130,27 @@ def speed_up(folder, rows, title, seconds):
     print_table(f"{title}, {rows:,} rows", ["Seconds with one", "With two", "Speed-up"], [(one, two, one / two)])
 
 
-def threads(folder, rows=20_000_000):
+def threads(folder, model, rows=20_000_000):
     def seconds(count, warm, path):
-        fit(warm)
-        return timed(partial(fit, path, n_jobs=count))[1]
+        fit(warm, model)
+        return timed(partial(fit, path, model, n_jobs=count))[1]
 
     speed_up(folder, rows, "Threads", seconds)
 
 
-def workers(folder, rows=20_000_000):
+def workers(folder, model, rows=20_000_000):
     def seconds(count, warm, path):
         with cluster.connect(workers=count, threads=1):
-            fit(warm, on_workers=True)
-            return timed(partial(fit, path, n_jobs=count, on_workers=True))[1]
+            fit(warm, model, on_workers=True)
+            return timed(partial(fit, path, model, n_jobs=count, on_workers=True))[1]
 
     speed_up(folder, rows, "One-thread Dask workers", seconds)
 
 
-def traffic(folder, rows=8_000_000):
+def traffic(folder, model, rows=4_000_000):
     from cubelearn.cluster.sample import ClusterSample
 
-    def measured(name, size):
+    def measured(size):
         rounds, pilots = [], []
         plain_sum, plain_derived, plain_merged = ClusterSample.sum, ClusterSample._derived, ClusterSample.merged
 
@@ -163,13 +169,13 @@ def traffic(folder, rows=8_000_000):
             return pilot
 
         with patch.multiple(ClusterSample, sum=summing, _derived=deriving, merged=merging):
-            fit(parquet(folder, size), name, on_workers=True)
+            fit(parquet(folder, size), model, on_workers=True)
         kilobytes = (f"{value / 1000:,.1f}" for value in (np.median(rounds), max(rounds), sum(rounds), sum(pilots)))
-        return name, f"{size:,}", len(rounds), *kilobytes
+        return ESTIMATORS[model], f"{size:,}", len(rounds), *kilobytes
 
     header = ["Estimator", "Rows", "Rounds", "Median kB a round", "Largest", "All rounds", "Pilots, kB"]
     with cluster.connect(workers=2, threads=1):
-        results = (measured(name, size) for name in ESTIMATORS for size in (rows // 4, rows))
+        results = map(measured, (rows // 4, rows))
         print_table("Arguments and results for each shard", header, results)
 
 
@@ -179,15 +185,16 @@ PARTS = {part.__name__: part for part in (memory, csv, threads, workers, traffic
 def run(shared: Path) -> None:
     with TemporaryDirectory() as folder:
         for part in PARTS.values():
-            part(Path(folder))
+            part(Path(folder), "spectrum")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("--model", choices=ESTIMATORS, default="spectrum")
     parser.add_argument("--rows", type=int, help="the largest table's rows, in place of each part's own")
     parser.add_argument("--folder", type=Path, help="keep the tables here, and use them again")
     given = parser.parse_args()
     with TemporaryDirectory() as scratch:
         for name in given.parts:
-            PARTS[name](given.folder or Path(scratch), *filter(None, [given.rows]))
+            PARTS[name](given.folder or Path(scratch), given.model, *filter(None, [given.rows]))
