@@ -70,8 +70,8 @@ def figures(scores: "Scores | None") -> dict[str, Any]:
     }
 
 
-def write_report(model: Any, scores: "Scores | None", path: Path) -> None:
+def write_report(model: Any, scores: "Scores | None", path: Path, **view: Any) -> None:
     from cubelearn.report import page
 
     log.info("Drawing the report")
-    page.write_report(model, scores, path)
+    page.write_report(model, scores, path, **view)

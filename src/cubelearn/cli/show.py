@@ -40,8 +40,9 @@ def show(
             from cubelearn.cli.reference import read_reference
 
             row = read_reference(reference, saved.model, saved.reading)
+        view = {} if row is None else {"reference": saved.model.encoding.transform(row).to_rows()[0]}
         if report is not None:
-            results.write_report(saved.model, saved.scores, report)
+            results.write_report(saved.model, saved.scores, report, **view)
     if sql or python:
         say_code(saved.model.to_sql() if sql else saved.model.to_python())
     elif json:
@@ -49,7 +50,6 @@ def show(
 
         say_json(results.description(load(model), limit, **({} if row is None else {"reference": row})))
     else:
-        view = {} if row is None else {"reference": saved.model.encoding.transform(row).to_rows()[0]}
         say(results.account(saved.model, saved.scores, limit, **view))
     if report:
         note(f"Wrote the report to {report}.")
