@@ -26,9 +26,9 @@ OURS = {
 }
 
 
-def cart(X, y, leaves=16):
+def cart(X, y, leaves=16, **settings):
     """An entropy tree with Laplace-smoothed leaves."""
-    tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, random_state=0).fit(X, y)
+    tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, random_state=0, **settings).fit(X, y)
     counts = np.ones((tree.tree_.node_count, y.max() + 1))
     np.add.at(counts, (tree.apply(X), y), 1)
     return lambda rows: (counts / counts.sum(axis=1, keepdims=True))[tree.apply(rows)]
@@ -100,7 +100,8 @@ def planted_trees(shared: Path) -> Iterator[list]:
         errors = []
         for seed in range(3):
             X, y, fresh, truth = drawn(concepts, partial(concepts.tree, equal_siblings=equal), 100_000, 50, seed)
-            rivals = [cart(X, y, leaves) for leaves in (32, 48, 64, 96, 160, 320, 640)]
+            rivals = [cart(X, y, leaves) for leaves in (32, 64, 160, 640)]
+            rivals += [cart(X, y, None, min_samples_leaf=100, ccp_alpha=bits / len(y)) for bits in (5, 8, 12)]
             models = [cl.TreeClassifier(n_jobs=1).fit(X, y).predict_proba, *rivals]
             ours, *others = (np.abs(model(fresh)[:, 1] - truth).mean() for model in models)
             errors.append([ours, min(others)])

@@ -36,7 +36,8 @@ class Bundles:
         """Bundle the columns. A bundle ends once its additions would cost as much as a pass over a few of the rows."""
         budget = max(48, bits.rows // 12)
         scratch = np.empty((budget + 4 * _PATTERNS, 2), np.uint32)
-        codes, offsets = [], [bits.columns + 1]
+        codes: list[Ints] = []
+        offsets = [bits.columns + 1]
         # Made last to first. Once all its patterns are merged, a bundle's first holds the total.
         additions = [np.array([[bits.columns, offsets[0]]], np.uint32)]
         column = 0

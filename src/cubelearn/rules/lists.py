@@ -19,6 +19,7 @@ from cubelearn.tables import Encoding, Target
 
 MOST_CONDITIONS = 100
 SEARCH_ROWS = 1 << 16
+_RESTARTED = 64  # A list with more conditions than this is an approximation, which a new start would not shorten.
 _BEAM = 2
 _EDITS = 2  # The rules that a step tries to improve.
 _SLACK = 0.9  # A helpful rule grows on while its conditions pay this share of the best rate so far,
@@ -94,7 +95,7 @@ class ListSearch(FloatingSearch[Model]):
         """Once nothing more helps, start again more boldly, until two searches agree. Keep the best of each size."""
         running = not self.finished
         reached = super().grow(size, deadline)
-        for boldness in (0.5, 1.0) if running and self.finished and not self.boldness else ():
+        for boldness in (0.5, 1.0) if running and self.finished and not self.boldness and reached <= _RESTARTED else ():
             again = ListSearch(self.rows, boldness)
             again.grow(reached, deadline)
             agree = (again.current.size, round(again.current.loss)) == (reached, round(self.current.loss))
@@ -114,7 +115,7 @@ class ListSearch(FloatingSearch[Model]):
             )
         yield from longer
         pairs = hidden_pairs(self.rows, self.rows.everything) if thorough or not rules else []
-        seeds = [(2 * pair.first + value,) for pair in pairs[:_BEAM] for value in range(2)]
+        seeds: list[Rule] = [(2 * pair.first + value,) for pair in pairs[:_BEAM] for value in range(2)]
         yield from self._new_rules(rules, seeds, LONGEST_RULE, 2 * _BEAM if thorough else _BEAM)
         if rules and (thorough or self.boldness < 1):
             # The last rule can be turned inside out, so that its rows become the default and can be split at less cost.

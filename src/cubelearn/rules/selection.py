@@ -137,10 +137,12 @@ def _search(
         logger.info("Choosing the number of conditions")
         deadline = limits.part(0.65 if again else 0.9)
         began = time.time()
-        folds = list(thread_map(fold_of, masks, n_jobs))
+        crowded = limits.part(0.25)  # Under a tight limit, fewer folds leave time to search them.
+        affordable = (mask for fold, mask in enumerate(masks) if not fold or time.time() < crowded)
+        folds = list(thread_map(fold_of, affordable, n_jobs))
         setting_up = time.time() - began
         price, size, variant = _validate(folds, limits, deadline, n_jobs) if folds else _Choice()
-        if folds and not (again and time.time() + setting_up < limits.deadline):
+        if folds and not (again and time.time() + 2 * setting_up / len(folds) < limits.deadline):
             final, most = folds[0][0], round(size)
         else:
             logger.info("Searching again on all the rows")

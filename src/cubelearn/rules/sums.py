@@ -26,7 +26,7 @@ from cubelearn.rules.weights import (
 from cubelearn.tables import Encoding, Target
 
 MOST_CONDITIONS = 100
-SEARCH_ROWS = 40_000
+SEARCH_ROWS = 1 << 15
 _TOLERANCE = 1e-3
 
 

@@ -137,7 +137,7 @@ class _Growth:
         if len(node.gains) and len(node.path) < _DEEPEST:
             promise, test = node.farsighted if self.farsighted else node.greedy
             if promise > _LEAST * node.unit + 1e-9:
-                heapq.heappush(self.waiting, (-np.float32(promise), node.path, test, node))
+                heapq.heappush(self.waiting, (-float(np.float32(promise)), node.path, test, node))
 
     def grow(self, splits: int) -> None:
         """Split leaves until there are so many splits."""

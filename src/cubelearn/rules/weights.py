@@ -68,7 +68,7 @@ def prior(weights: Floats) -> tuple[float, Floats]:
 
 def covariances(curvature: Floats, precisions: Floats) -> Floats:
     """Invert each output's Hessian, with the prior's part added."""
-    return np.linalg.inv(curvature + np.diag(precisions))
+    return np.asarray(np.linalg.inv(curvature + np.diag(precisions)), np.float64)
 
 
 def damping(weights: Floats) -> float:
@@ -84,7 +84,7 @@ def overlaps(design: Block) -> Floats:
 def least_squares(design: Block) -> Floats:
     """Fit weights that add up to the probability of a label of 0 or 1."""
     products = overlaps(design) + 0.25 * NEW_PRECISION * np.eye(design.bits.columns)
-    return np.linalg.solve(products, design.bits.sums(design.weights * design.y))[None]
+    return np.asarray(np.linalg.solve(products, design.bits.sums(design.weights * design.y))[None], np.float64)
 
 
 def toward_constant(weights: Floats, curvature: Floats, shrink: float) -> Floats:
@@ -123,7 +123,7 @@ def fit_weights(
             step *= 0.3
         else:
             break
-        if (product := np.vdot(step, downhill - slope)) > 0:
+        if (product := float(np.vdot(step, downhill - slope))) > 0:
             memory.append((step, downhill - slope, product))
         fitted, objective, downhill = trial, lower, slope
     return fitted
