@@ -89,6 +89,13 @@ def test_the_regression_baseline_is_additive():
     assert estimator.scores_.baseline == pytest.approx(2 / 3, abs=0.1)
 
 
+def test_the_baseline_follows_the_model_onto_a_log_scale():
+    X = RNG.integers(0, 2, (1200, 12))
+    estimator = cl.SpectrumRegressor(max_degree=1, link="log", n_jobs=1)
+    holdout.fit_scored(estimator, survey(X, np.exp(X.sum(axis=1) + RNG.normal(0, 0.01, 1200))))
+    assert estimator.scores_.baseline > 0.99
+
+
 def test_the_baseline_misses_an_interaction():
     X = RNG.integers(0, 2, (1200, 12))
     estimator = cl.TreeClassifier(n_jobs=1)

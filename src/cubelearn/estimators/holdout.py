@@ -11,6 +11,7 @@ from cubelearn.bits.sample import add
 from cubelearn.cluster import survey
 from cubelearn.estimators.base import TableEstimator, class_totals
 from cubelearn.estimators.scoring import Constant, scores_of, totals
+from cubelearn.models.links import Log
 from cubelearn.models.scores import Scores
 from cubelearn.tables import Encoding, Target
 from cubelearn.tables.copies import copies_of_target
@@ -26,7 +27,7 @@ _ENOUGH_SCORED = 200
 # From here on, a twentieth of the rows or less would add little to a model, and a second fit costs much.
 _LARGE = 100_000
 _SCORED_WHEN_LARGE = 100_000
-_BASELINE_ROWS = 200_000
+_BASELINE_ROWS = 50_000
 
 
 def fit_scored(estimator: TableEstimator, found: Survey) -> Notes:
@@ -99,8 +100,15 @@ def _trial(
     logger.info("Fitting on %s rows, with %s held out", f"{train.rows:,}", f"{held.rows:,}")
     model = estimator._model_of(train, encoding, target)
     logger.info("Fitting the main-effects baseline")
-    # Free to choose a link, a regression baseline would mimic interactions: a steep sigmoid of a sum is an AND.
-    baseline = SpectrumClassifier(max_degree=1) if target.classes else SpectrumRegressor(max_degree=1, link="identity")
+    # Free to choose a link, the baseline would mimic interactions: a steep sigmoid of a sum is an AND. It follows the
+    # model onto a log scale, though, or effects that merely multiply would pass for interactions.
+    baseline: TableEstimator = (
+        SpectrumClassifier(max_degree=1, link="logit")
+        if target.classes
+        else SpectrumRegressor(
+            max_degree=1, link="log" if isinstance(getattr(model, "link", None), Log) else "identity"
+        )
+    )
     shared = baseline.get_params().keys() & {"class_weight", "random_state", "n_jobs"}
     baseline.set_params(**{key: value for key, value in estimator.get_params().items() if key in shared})
     pilot = train if train.rows <= _BASELINE_ROWS else train.thin(_BASELINE_ROWS)

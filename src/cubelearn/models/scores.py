@@ -44,16 +44,18 @@ class Scores(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         """What `companion` measures."""
         return _COMPANIONS[self.metric]
 
-    def __str__(self) -> str:
-        width = len(self.baseline_name) + 2
-        return (
-            f"Scored on {self.rows:,} {self.method}:\n"
-            f"  {'this model':{width}}{self._figures(self.score, self.companion)}\n"
-            f"  {self.baseline_name:{width}}{self._figures(self.baseline, self.baseline_companion)}"
-        )
+    @property
+    def figures(self) -> list[tuple[str, str, str]]:
+        """The score and its companion as text: each one's name, the model's figure and the baseline's."""
+        form = ".1%" if self.metric == "log loss" else ",.0f" if 1000 <= self.companion < 1e12 else ".3g"
+        return [
+            (self.metric, f"{self.score:z.3f}", f"{self.baseline:z.3f}"),
+            (self.companion_name, f"{self.companion:{form}}", f"{self.baseline_companion:{form}}"),
+        ]
 
-    def _figures(self, score: float, companion: float) -> str:
-        if self.metric == "log loss":
-            return f"log loss {score:.3f}   accuracy {companion:.1%}"
-        error = f"{companion:,.0f}" if 1000 <= companion < 1e12 else f"{companion:.3g}"
-        return f"R² {score:z.3f}   typical error {error}"
+    def __str__(self) -> str:
+        lines = [f"Scored on {self.rows:,} {self.method}:"]
+        for side, who in enumerate(("this model", self.baseline_name), start=1):
+            figures = "   ".join(f"{row[0]} {row[side]}" for row in self.figures)
+            lines.append(f"  {who:{len(self.baseline_name) + 2}}{figures}")
+        return "\n".join(lines)

@@ -46,7 +46,7 @@ def write_report(
         "page.html",
         account=account,
         scores=scores,
-        figures=scores and _figures(scores),
+        figures=scores and scores.figures,
         sections=sections,
         left_out=subject.model.encoding.left_out,
     )
@@ -65,11 +65,3 @@ def _drawn(panel: Panel, subject: Subject) -> _Picture:
         address = f"data:image/svg+xml;base64,{b64encode(svg(figure)).decode()}"
     width, height = (round(inches * _PIXELS_PER_INCH) for inches in figure.get_size_inches())
     return _Picture(panel, address, width, height, figure.get_figwidth() > 1.1 * WIDTH)
-
-
-def _figures(scores: Scores) -> list[tuple[str, str, str]]:
-    companion = ".1%" if scores.metric == "log loss" else ",.0f" if 1000 <= scores.companion < 1e12 else ".3g"
-    return [
-        (scores.metric, f"{scores.score:z.3f}", f"{scores.baseline:z.3f}"),
-        (scores.companion_name, f"{scores.companion:{companion}}", f"{scores.baseline_companion:{companion}}"),
-    ]
