@@ -16,7 +16,7 @@ from cubelearn.models.centred import CentredSum
 from cubelearn.models.contrasts import contrasts, missing_marks
 from cubelearn.models.design import Design
 from cubelearn.models.scatter import normal_quantile
-from cubelearn.models.terms import as_tuples, degrees, term_keys
+from cubelearn.models.terms import as_terms, as_tuples, degrees, term_keys
 from cubelearn.tables import Encoding
 from cubelearn.tables.columns import Column
 
@@ -36,6 +36,7 @@ class EffectTable:
         significant: Whether the effect stands out at the 5% level among all terms of its degree that there could be.
         root: How far shrinkage has moved each effect, and then R, for which R · Rᵀ is about their covariance.
         level: The probability that each interval holds.
+        opposed: The pairs of a row's term and an alias whose effect would have the opposite sign.
         swings: In a `folded` table, the names of the rows that stand for all steps of a column.
     """
 
@@ -51,6 +52,7 @@ class EffectTable:
     shares: Floats
     root: Floats
     level: float
+    opposed: set[tuple[tuple[int, ...], tuple[int, ...]]]
     swings: dict[int, str] = field(default_factory=dict)
 
     @classmethod
@@ -67,9 +69,8 @@ class EffectTable:
         matrix = csr_array((factors, (leaders, np.arange(len(terms)))), shape=(len(terms),) * 2) @ matrix
         shares = np.bincount(leaders, shares, len(terms))
         effects, root = matrix @ part.coefficients, matrix @ np.column_stack([part.biases, part.root])
-        if (
-            reference is not None
-        ):  # Only the model's own terms were measured: these are the variances that each has alone.
+        if reference is not None:
+            # Only the model's own terms were measured: these are the variances that each has alone.
             rates = np.append(np.abs(reference - design.centres), 1.0)[terms].prod(axis=1)
             shares = effects**2 * rates * (1 - rates)
             shares /= shares.sum() or 1.0
@@ -92,6 +93,7 @@ class EffectTable:
             shares[rows],
             root[rows],
             level,
+            _opposed([(listed[at], alias) for at in rows for alias in members[at]], design),
         )
 
     def folded(self) -> "EffectTable":
@@ -138,7 +140,9 @@ class EffectTable:
         """Write a row's term, and at most so many of its aliases."""
         aliases = self.aliases[row]
         more = [f"{len(aliases) - most} more"] if most is not None and len(aliases) > most else []
-        return " | ".join([self.swings.get(row) or self.name(self.terms[row]), *map(self.name, aliases[:most]), *more])
+        term = self.terms[row]
+        names = [f"−({self.name(it)})" if (term, it) in self.opposed else self.name(it) for it in aliases[:most]]
+        return " | ".join([self.swings.get(row) or self.name(term), *names, *more])
 
     def frame(self) -> Any:
         """Give the table as a pandas DataFrame."""
@@ -216,6 +220,15 @@ def _judged(effects: Any, root: Floats, tests: Any, level: float) -> tuple[Any, 
     reach = normal_quantile(level) * deviations
     low, high = effects + np.minimum(biases, 0) - reach, effects + np.maximum(biases, 0) + reach
     return low, high, (np.abs(effects) > -ndtri(0.025 / tests) * deviations) & ((low > 0) | (high < 0))
+
+
+def _opposed(
+    pairs: list[tuple[tuple[int, ...], tuple[int, ...]]], design: Design
+) -> set[tuple[tuple[int, ...], tuple[int, ...]]]:
+    """A product of centred bits has the sign of their parity, turned over once for each bit."""
+    terms = as_terms(term for pair in pairs for term in pair)
+    signs = (design.patterns(terms)[1] + degrees(terms)) % 2
+    return {pair for pair, differ in zip(pairs, signs[::2] != signs[1::2], strict=True) if differ}
 
 
 def _same_choices(terms: Ints, leaders: Ints, design: Design) -> Bools:

@@ -54,7 +54,7 @@ def title(target: Target) -> str:
 
 def ceiling_note(ceiling: float) -> str:
     """Say what replicates leave within reach."""
-    return f"Rows with equal inputs differ, which leaves an R² of about {ceiling:.3f} within reach."
+    return f"Rows that look alike to the model differ, which leaves it an R² of about {ceiling:.3f} at best."
 
 
 def effect_unit(link: Link, target: Target) -> str:
@@ -81,6 +81,9 @@ def legend(tables: list[EffectTable], link: Link, target: Target, limit: int | N
         ),
         "Terms joined by | cannot be told apart in these rows, and the effect is theirs together.": any(
             table.aliases[row] for table, row in rows
+        ),
+        "−(B) marks one of them whose effect would have the opposite sign.": any(
+            (table.terms[row], alias) in table.opposed for table, row in rows for alias in table.aliases[row]
         ),
         "A ? marks an effect that may be chance, given how many were tried.": not all(
             table.significant[row] for table, row in rows
