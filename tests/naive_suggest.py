@@ -46,9 +46,9 @@ def planted_model(X, coefficients):
     """The model with these centred terms, {bits: coefficient}, as if it had been fitted to X."""
     encoding = cl.Binarizer().fit(X)._encoding
     sample = Sample.of(encoding.transform(X), np.zeros(len(X)), n_jobs=1)
-    space = Space.of(sample, encoding.bit_columns)
+    space = Space.of(sample, encoding)
     design, values = design_of(sample, space, encoding), np.array([0.0, *coefficients.values()])
-    sums = (CentredSum.of(as_terms([(), *coefficients]), values, 0 * values, np.ones((values.size, 1))),)
+    sums = (CentredSum.of(as_terms([(), *coefficients]), values, 0 * values, 0 * values, np.ones((values.size, 1))),)
     coverage = coverage_of(sample, space, encoding, design, sums)
     return EffectModel(encoding, Target(), Identity(), design, sums, Scatter(1.0, 1.0, np.ones(1)), coverage=coverage)
 

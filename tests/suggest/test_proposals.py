@@ -280,3 +280,11 @@ def test_columns_that_repeat_one_another_move_together(route):
     assert set(model.suggest(frozen={"opposite": 1}).b) == {0}
     with pytest.raises(cl.InputError, match="say the same thing"):
         model.suggest(reference={"a": 1, "twin": 0})
+
+
+def test_a_column_of_ticks_may_be_left_blank():
+    X = grid({"tick": ["x", ""], "a": [0, 1], "b": [0, 1], "c": [0, 1], "d": [0, 1]})
+    rows = X.sample(20, random_state=0)
+    model = cl.SpectrumRegressor(link="identity", n_jobs=1).fit(rows, rows.a - 2.0 * (rows.tick == "x"))
+    assert set(rows_of(model.suggest(100).fillna(""), X)) == set(rows_of(unseen(X, rows)))
+    assert model.suggest(frozen={"tick": ""}).tick.isna().all()

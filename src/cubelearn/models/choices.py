@@ -76,7 +76,8 @@ class Choices:
         if column.kind == "mutation":
             self.wild[first] = True
         elif column.kind == "category":
-            self.nameless[first + column.other_cell] = True
+            # A column of ticks and blanks has one level, and its blanks are all that is other than that.
+            (self.blank if len(column.levels) == 1 else self.nameless)[first + column.other_cell] = True
         if column.missing:
             (self.blank if column.source is None else self.nameless)[first + column.missing_cell] = True
 

@@ -22,7 +22,7 @@ from cubelearn.suggest.table import table_of
 
 logger = logging.getLogger(__name__)
 
-MOST_SUGGESTIONS = 100_000
+MOST_SUGGESTIONS = 10_000
 
 
 def suggest(

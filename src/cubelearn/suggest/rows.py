@@ -117,7 +117,7 @@ def reference_row(model: EffectModel, reference: Any) -> Bools:
 
 
 def _cell(column: Column, level: str) -> int:
-    if not level.strip() and column.missing and column.source is None:
+    if not level.strip() and column.source is None and (column.missing or len(column.levels) == 1):
         return column.missing_cell
     if level not in column.levels:
         raise InputError(f"{quoted(column.name)} has no level {quoted(level)}. Its levels are {listed(column.levels)}.")

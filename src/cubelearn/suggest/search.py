@@ -38,6 +38,7 @@ class Search:
         self.spare = region.spare
         work = self.slopes.work + self.options.size * (4 + len(shortlist.goal.model.sums))
         self.walkers = int(np.clip(_STEP_WORK // work, *_WALKERS))
+        self.explorers = max(self.walkers, shortlist.wanted // 32)
         self.salts = mix(np.arange(self.options.size))
 
     def run(self) -> None:
@@ -88,15 +89,15 @@ class Search:
         shortlist.offer(self.options[states])
         known, idle = self._keys(states), 0
         waiting, promises = states[:0], np.empty(0)
-        for _ in range(_EXPLORING + 4 * shortlist.wanted // self.walkers):
+        for _ in range(_EXPLORING + 2 * shortlist.wanted // self.explorers):
             found, hopes, keys = self._steps(states, known)
             known, before = np.append(known, keys), shortlist.merits
             shortlist.offer(self.options[found[hopes > shortlist.bar] if len(before) == shortlist.wanted else found])
             idle = idle + 1 if len(before) == shortlist.wanted and np.array_equal(before, shortlist.merits) else 0
             promises = np.append(promises, hopes)
-            order = np.argsort(-promises, kind="stable")[: 8 * self.walkers + shortlist.wanted]
-            states, waiting = np.split(np.concatenate([waiting, found])[order], [self.walkers])
-            promises = promises[order[self.walkers :]]
+            order = np.argsort(-promises, kind="stable")[: 8 * self.explorers + shortlist.wanted]
+            states, waiting = np.split(np.concatenate([waiting, found])[order], [self.explorers])
+            promises = promises[order[self.explorers :]]
             if idle >= _PATIENCE or not len(states):
                 return
 
@@ -111,7 +112,7 @@ class Search:
         credit = np.where(barred, merits - now, 0).max(axis=1, keepdims=True).clip(min=0)
         merits += credit * (tolls < self.spare)
         keys = self._keys(states)[:, None] + self.salts - self.salts[states][:, self.owners]
-        count = 4 * self.walkers + self.shortlist.wanted
+        count = 4 * self.explorers + min(self.shortlist.wanted, 8 * self.explorers)
         open_ = np.flatnonzero(~barred & (np.arange(self.options.size) != states[:, self.owners]))
         order = open_[np.argsort(-merits.ravel()[open_], kind="stable")[: 8 * count]]
         order = order[np.sort(np.unique(keys.ravel()[order], return_index=True)[1])]

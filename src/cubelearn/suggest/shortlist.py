@@ -31,7 +31,7 @@ class Shortlist:
         self, goal: Goal, region: Region, novelty: Novelty, wanted: int, familiar: bool, excluded: Words
     ) -> None:
         self.goal, self.region, self.novelty, self.wanted = goal, region, novelty, wanted
-        self.familiar, self.excluded = familiar, excluded
+        self.familiar, self.excluded = familiar, np.sort(excluded)
         self.states: Ints = np.empty((0, len(region.choices)), np.int32)
         self.merits: Floats = np.empty(0)
         self._keys: Words = np.empty(0, np.uint64)
@@ -64,7 +64,8 @@ class Shortlist:
         unwanted = self.novelty.coverage.seen(bits, self.region.choices)
         if self.familiar:
             unwanted |= self.novelty.aliases.parted(bits).any(axis=1)
-        return ~(unwanted | np.isin(keys, self._keys) | np.isin(keys, self.excluded))
+        unwanted |= self.excluded.searchsorted(keys, "right") > self.excluded.searchsorted(keys)
+        return ~(unwanted | np.isin(keys, self._keys))
 
     def _admit(self, states: Ints, merits: Floats, keys: Words) -> None:
         merits = np.append(self.merits, merits)
