@@ -52,6 +52,15 @@ def test_whole_weights_are_repeats_and_others_have_no_scale(kind):
     np.testing.assert_allclose(outputs(small, X), outputs(large, X), atol=1e-6)
 
 
+@pytest.mark.parametrize("kind", [cl.RuleListClassifier, cl.TreeClassifier, cl.RuleSumClassifier])
+def test_a_table_of_frequencies_is_learned(kind):
+    cells = np.array(list(itertools.product([0, 1], repeat=4)))
+    X, y = cells[:, :3], cells[:, 3]
+    truth = np.where(X[:, 0] & X[:, 1], 0.9, np.where(X[:, 2], 0.5, 0.2))
+    estimator = kind().fit(X, y, np.rint(5000 * np.where(y, truth, 1 - truth)))
+    np.testing.assert_allclose(estimator.predict_proba(X)[:, 1], truth, atol=0.02)
+
+
 @every_kind
 def test_blocks_and_threads_do_not_change_the_model(kind, monkeypatch):
     for module in (lists, sums, trees):

@@ -14,6 +14,7 @@ from cubelearn.arrays import Bools, Floats
 from cubelearn.bits import Block, LocalSample, Sample
 from cubelearn.bits.folds import with_folds
 from cubelearn.bits.hashing import uniforms
+from cubelearn.bits.identity import row_keys
 from cubelearn.bits.threads import serial_blas, thread_map
 from cubelearn.rules.pool import Pool, Rows
 from cubelearn.rules.tallies import Counts, Tally
@@ -26,7 +27,7 @@ _SEARCH_CELLS = 1 << 27  # A wide table is searched on fewer rows, down to this 
 _LEAST_SEARCH_ROWS = 1 << 14
 _RARE = 0.1  # A class below this share keeps more of its rows in the search than the others do.
 _THREADED_CELLS = 1 << 19  # Smaller searches spend their time in Python, where threads only wait for each other.
-# From so many rows on: the number of folds, and how many of them are held out in turn.
+# From so many different rows, or groups, on: the number of folds, and how many of them are held out in turn.
 _FOLD_PLANS = ((25_000, (8, 1)), (8_000, (6, 1)), (2_000, (4, 2)), (0, (3, 3)))
 _PRICES = np.geomspace(1e-6, 1e6, 181)
 _COST = 0.05  # The held-out log loss by which a condition must win, so that ties go to the shorter model.
@@ -126,11 +127,12 @@ def _search(
         train = start(block.select(~mask))
         return path(train), replace(train, block=block.select(mask))
 
-    count, used = next(plan for least, plan in _FOLD_PLANS if block.weights.sum() >= least)
-    (dealt,) = with_folds(LocalSample([block], block.rows, block.bits.columns), count, limits.seed).sum(_folds)
+    units = np.sort(row_keys(block.bits, np.arange(block.bits.columns)) if block.group is None else block.group)
+    count, used = next(plan for least, plan in _FOLD_PLANS if np.count_nonzero(np.diff(units)) + 1 >= least)
+    (block,) = with_folds(LocalSample([block], block.rows, block.bits.columns), count, limits.seed).sum(_listed)
     if rates is not None:
         block = replace(block, weight=block.weights * (rates.max() / rates)[block.y])
-    masks = [mask for fold in range(count) if 0 < (mask := dealt == fold).sum() < block.rows][:used]
+    masks = [mask for fold in range(count) if 0 < (mask := block.fold == fold).sum() < block.rows][:used]
     again = used > 1  # One fold of a large sample is too little to be worth a second search.
     n_jobs = limits.n_jobs if block.rows * block.bits.columns > _THREADED_CELLS else 1
     with serial_blas():
@@ -151,8 +153,8 @@ def _search(
         return [final.structure(int(_sizes(final.fitted_losses(most), price)) if most else 0, variant)]
 
 
-def _folds(block: Block) -> list[Any]:
-    return [block.fold]
+def _listed(block: Block) -> list[Block]:
+    return [block]
 
 
 class _Choice(NamedTuple):
@@ -165,9 +167,8 @@ class _Choice(NamedTuple):
 
 def _sizes(losses: Floats, prices: Floats | float) -> Any:
     """Give the size that is worth its conditions at each price."""
-    return (
-        (losses - losses.min() + np.multiply.outer(prices, np.arange(len(losses)))).astype(np.float32).argmin(axis=-1)
-    )
+    costs = losses - losses.min() + np.multiply.outer(prices, np.arange(len(losses)))
+    return costs.astype(np.float32).argmin(axis=-1)
 
 
 def _validate(folds: list[tuple[Path[S], Rows]], limits: Limits, deadline: float, n_jobs: int | None) -> _Choice:
