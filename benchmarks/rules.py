@@ -134,7 +134,7 @@ def wide_fits() -> Iterator[list]:
     y = X[:, :10] @ rng.normal(size=10) + 2 * X[:, 10] * X[:, 11] + rng.logistic(size=3000) > 0
     yield ["bits", *fit_times(X > 0, y)]
     yield ["numbers", *fit_times(X, y)]
-    yield ["numbers, time_limit=1", *fit_times(X, y, time_limit=1)]
+    yield from ([f"numbers, time_limit={limit}", *fit_times(X, y, time_limit=limit)] for limit in (1, 2))
 
 
 def predictions(shared: Path) -> Iterator[list]:

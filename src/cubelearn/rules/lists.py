@@ -20,6 +20,7 @@ from cubelearn.tables import Encoding, Target
 MOST_CONDITIONS = 100
 SEARCH_ROWS = 1 << 16
 _RESTARTED = 64  # A list with more conditions than this is an approximation, which a new start would not shorten.
+_RESTART_ROWS = 2000  # With fewer, a better fit to the training rows is mostly a better fit to their noise.
 _BEAM = 2
 _EDITS = 2  # The rules that a step tries to improve.
 _SLACK = 0.9  # A helpful rule grows on while its conditions pay this share of the best rate so far,
@@ -93,7 +94,7 @@ class ListSearch(FloatingSearch[Model]):
 
     def grow(self, size: int, deadline: float) -> int:
         """Once nothing more helps, start again more boldly, until two searches agree. Keep the best of each size."""
-        running = not self.finished
+        running = not self.finished and self.rows.weight >= _RESTART_ROWS
         reached = super().grow(size, deadline)
         for boldness in (0.5, 1.0) if running and self.finished and not self.boldness and reached <= _RESTARTED else ():
             again = ListSearch(self.rows, boldness)
