@@ -132,7 +132,7 @@ def _search(
     (block,) = with_folds(LocalSample([block], block.rows, block.bits.columns), count, limits.seed).sum(_listed)
     if rates is not None:
         block = replace(block, weight=block.weights * (rates.max() / rates)[block.y])
-    masks = [mask for fold in range(count) if 0 < (mask := block.fold == fold).sum() < block.rows][:used]
+    masks = [mask for fold in range(count) if 0 < (mask := np.asarray(block.fold == fold)).sum() < block.rows][:used]
     again = used > 1  # One fold of a large sample is too little to be worth a second search.
     n_jobs = limits.n_jobs if block.rows * block.bits.columns > _THREADED_CELLS else 1
     with serial_blas():
