@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from naive import cube
 
 from cubelearn.bits import BitMatrix, Sample
 from cubelearn.bits.folds import split, with_folds
-from naive import cube
 
 
 def sample_of(X, y, rows=None, **options):

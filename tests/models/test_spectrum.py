@@ -1,9 +1,9 @@
 from itertools import combinations
 
+import naive
 import numpy as np
 import pytest
 
-import naive
 from cubelearn import InputError, Spectrum
 from cubelearn.models.terms import all_terms, as_tuples
 

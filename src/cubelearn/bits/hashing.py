@@ -23,4 +23,4 @@ def mix(values: Any, seed: int = 0) -> Words:
 
 def uniforms(values: Any, seed: int = 0) -> Floats:
     """Give each integer its own draw from [0, 1)."""
-    return (mix(values, seed) >> np.uint64(11)).view(np.int64) * 2.0**-53
+    return np.multiply((mix(values, seed) >> np.uint64(11)).view(np.int64), 2.0**-53)

@@ -130,7 +130,8 @@ class LocalSample(Sample[B]):
 
     def reblock(self, rows: int, function: Callable[..., Block], *args: Any) -> "LocalSample[Block]":
         blocks = self._each(function, args)
-        return replace(self, blocks=list(map(self.keep, blocks) if self.keep else blocks), rows=rows)
+        kept = list(map(self.keep, blocks) if self.keep else blocks)
+        return LocalSample(kept, rows, self.columns, self.n_jobs, self.keep)
 
     def _each(self, function: Callable[..., T], args: tuple[Any, ...]) -> Iterable[T]:
         if len(self.blocks) == 1:

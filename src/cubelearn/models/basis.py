@@ -52,6 +52,10 @@ class Basis:
             first += part.rows
         return out
 
+    def sum(self, bits: BitMatrix, coefficients: Floats) -> Floats:
+        """Evaluate one sum of the products."""
+        return self.values(bits, self.weights(coefficients)[None])[:, 0]
+
     def variances(self, bits: BitMatrix, root: Floats) -> Floats:
         """Give the variance of the sum in each row, when its coefficients have the covariance `root` · `root`ᵀ."""
         weights = (self.expansion.T @ root).T

@@ -50,8 +50,8 @@ class Choices:
         self.patterns, self.indicators = self._matrices()
         self.blank, self.nameless, self.wild = np.zeros((3, self.owners.size), bool)
         for choice, first in enumerate(self.starts[:-1].tolist()):
-            if (column := self.column(choice)) is not None:
-                self._describe(column, first)
+            if (described := self.column(choice)) is not None:
+                self._describe(described, first)
 
     def __len__(self) -> int:
         return len(self.members)

@@ -30,6 +30,7 @@ def contrasts(terms: Ints, design: Design, marks: Ints, reference: Bools | None 
     One level of a choice is set against the other levels by their frequencies, or against the reference's level.
     So is a missing number against the known ones, whose thresholds point to it in `marks`.
     """
+    owners: Ints
     if reference is None:
         owners, parts, factors = np.arange(len(terms)), terms, np.ones(len(terms))
     else:

@@ -59,7 +59,8 @@ class Coverage(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=T
         """Say which rows were among the training rows."""
         if not self.marks.size:
             return np.zeros(bits.rows, bool)
-        return self.marks[slots(bits, self.marks.size, numbering(choices) if self.complete else None)].all(axis=0)
+        places = slots(bits, self.marks.size, numbering(choices) if self.complete else None)
+        return np.logical_and.reduce(self.marks[places], axis=0)
 
     @cached_property
     def apart(self) -> Bools:

@@ -67,7 +67,7 @@ class EffectTable:
         # Where aliases are rivals, as in a choice between two, the leader's contrast holds them already.
         factors[(leaders != np.arange(len(terms))) & _same_choices(terms, leaders, design)] = 0
         matrix = csr_array((factors, (leaders, np.arange(len(terms)))), shape=(len(terms),) * 2) @ matrix
-        shares = np.bincount(leaders, shares, len(terms))
+        shares = np.bincount(leaders, shares, len(terms)).astype(np.float64)
         effects, root = matrix @ part.coefficients, matrix @ np.column_stack([part.biases, part.root])
         if reference is not None:
             # Only the model's own terms were measured: these are the variances that each has alone.

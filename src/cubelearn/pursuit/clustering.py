@@ -26,12 +26,10 @@ class Clustering:
         if block.group is None:
             return None
         errors = np.concatenate([trial.errors for trial in trials])
-        between = _between(errors, np.concatenate([trial.held.group for trial in trials]))  # type: ignore[misc]
+        between = _between(errors, np.concatenate([trial.held.group for trial in trials]))
         places = np.unique(block.group, return_inverse=True)[1]
         size = float((np.bincount(places) ** 2).sum() / block.rows)
-        constancy = [
-            _between(1.0 * block.bits.take([bit]).to_rows()[:, 0], places) for bit in range(block.bits.columns)
-        ]
+        constancy = [_between(block.bits.take([bit]).dot([1.0]), places) for bit in range(block.bits.columns)]
         return cls((size - 1) * between / max(1 - between, 0.01), np.append(constancy, 1.0))
 
     def widening(self, terms: Ints) -> Floats:

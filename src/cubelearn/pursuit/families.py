@@ -88,8 +88,12 @@ def class_families(block: Block, classes: int, link: str, lean: bool) -> list[Fa
         return [Family("logit", tuple(Bernoulli(positive=code) for code in range(classes)))]
     _, centre, scale = target_scale(Sample.of(block.bits, block.y, block.weight))
     linear = LinearBernoulli(centre=centre, scale=scale, margin=max(0.02 * min(centre, 1 - centre), 1e-6))
-    # On very many rows the identity, whose sums are plain counts, is several times faster: it wins a tie.
-    found = Family("logit", (Bernoulli(),)), Family("identity", (linear,), -2 if lean else 3)
+    # Least squares takes all rows to be equally noisy, which is far from so with a rare class. But its sums are plain
+    # counts, several times faster on very many rows, where it wins a tie.
+    rarer = min(centre, 1 - centre)
+    found = [Family("logit", (Bernoulli(),))]
+    if rarer > 0.15 or link == "identity":
+        found.append(Family("identity", (linear,), -6 if lean else 3))
     return [family for family in found if link in ("auto", family.name)]
 
 

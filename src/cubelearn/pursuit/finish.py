@@ -1,11 +1,13 @@
 """From a path and its blend to the sum that a model stores."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from cubelearn.arrays import Floats
-from cubelearn.bits import Block
+from cubelearn.bits import Block, Sample
 from cubelearn.models.basis import Basis
 from cubelearn.models.centred import CentredSum
+from cubelearn.models.links import Softmax
 from cubelearn.models.terms import stack_terms, unique_terms
 from cubelearn.pursuit.blend import Blend
 from cubelearn.pursuit.clustering import Clustering
@@ -14,6 +16,8 @@ from cubelearn.pursuit.pool import Fit
 
 # The smallest terms are left out until they add up to this part of the error that estimating the rest brings anyway.
 _NEGLIGIBLE = 0.02
+# Shares are measured on at most about so many rows.
+_SHARE_ROWS = 250_000
 
 
 def centred_sum(search: Search, path: Path, blend: Blend, clustering: Clustering | None) -> CentredSum:
@@ -50,6 +54,25 @@ def centred_sum(search: Search, path: Path, blend: Blend, clustering: Clustering
     return CentredSum.of(terms, coefficients, shares, scale * biases[kept], scale * root[kept])
 
 
+def matched_to_frequencies(
+    sample: Sample[Block], sums: tuple[CentredSum, ...], centres: Floats
+) -> tuple[CentredSum, ...]:
+    """Move the constants of sums that were each fitted against the rest, until their softmax has the classes' means."""
+    shifts = sample.sum(_class_shifts, sums, centres)
+    return tuple(
+        replace(part, coefficients=np.append(part.coefficients[0] + shift, part.coefficients[1:]))
+        for part, shift in zip(sums, shifts, strict=True)
+    )
+
+
+def _class_shifts(block: Block, sums: tuple[CentredSum, ...], centres: Floats) -> Floats:
+    eta = np.column_stack([Basis(part.terms, centres).sum(block.bits, part.coefficients) for part in sums])
+    seen, shifts = np.bincount(block.y, block.weight, len(sums)), np.zeros(len(sums))
+    for _ in range(20):  # A class that these rows lack stays where it is.
+        shifts += np.log(np.where(seen > 0, seen / (block.weights @ Softmax().mean(eta + shifts)), 1))
+    return shifts
+
+
 def _unshrunk(fit: Fit) -> Floats:
     """Undo most of the prior's pull, but not along directions of which the data say nothing."""
     pull = fit.pool.coefficients - fit.expected
@@ -63,7 +86,7 @@ def _unshrunk(fit: Fit) -> Floats:
 def _shares(search: Search, basis: Basis, coefficients: Floats) -> Floats:
     """Give each term's covariance with the whole sum, over the sum's variance."""
     varying = np.append(0.0, coefficients[1:])
-    plain, weighted = (basis.expansion @ sums for sums in search.sample.sum(_moments, basis, basis.weights(varying)))
+    plain, weighted = (basis.expansion @ sums for sums in search.sample.thin(_SHARE_ROWS).sum(_moments, basis, basis.weights(varying)))
     covariances = varying * (weighted - plain * weighted[0] / plain[0])
     return covariances / (covariances.sum() or 1.0)
 

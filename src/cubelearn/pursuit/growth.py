@@ -31,16 +31,20 @@ _LEAST_EXPLAINED = 2.0
 _TENURE = 2.0
 # The squared z-score asked of a term whose variables are already known to act together. Such terms are few.
 _LEAST_FAMILIAR = 4.0
+# The part of a significant squared z-score that is enough where only what stands out is kept.
+_NEARLY = 0.8
 _FIRST_NOISE = 0.3
 _FEW_ROWS = 300
 _MOST_ROUNDS = 12
+# A round scores at most so many extensions, and so many extensions times rows.
+_MOST_SCORES, _MOST_WORK = 2e6, 5e10
 # With a larger pool each round takes about a second, and there are fewer.
 _LARGE_POOL, _MOST_LARGE_ROUNDS = 1500, 2
 
 
 def seed(space: Space, likelihood: Likelihood, weight: float, mean: float, stated: float) -> Fit:
     """Start from the constant and the single variables."""
-    singles = np.flatnonzero(space.varying) if space.size <= _MOST_SINGLES and space.max_degree else []
+    singles = np.flatnonzero(space.varying & (space.size <= _MOST_SINGLES) & (space.max_degree > 0))
     pool = Pool.of(np.append(-1, singles).astype(np.int32)[:, None])
     pool = replace(pool, coefficients=np.append(likelihood.start(mean), pool.coefficients[1:]))
     prior = Prior.flat(space.spreads, space.columns, max(space.max_degree, 1), likelihood.signal, weight)
@@ -64,15 +68,22 @@ def pursue(sample: Sample[Block], space: Space, fit: Fit, rounds: int, scans: bo
         if scans and done == scan_round:
             candidates += _scanned(sample, space, fit)
         before, fit = fit, _admit(space, fit, candidates, room)
-        fit = improve(sample, fit, 2 if len(fit.pool) < 450 else 1)
+        fit = improve(sample, fit, _updates(fit))
         if done >= rounds and not _found_much(before, fit, weight * space.lean):
             break
     return fit
 
 
+def _updates(fit: Fit) -> int:
+    """Say how often to update the prior in a round. Each costs a factorisation, and many overfit a noisy target."""
+    if len(fit.pool) >= 450:
+        return 1
+    return 3 if fit.likelihood.noise < 0.02 else 2
+
+
 def room_for(weight: float) -> int:
     """Give the number of interactions that a pool may hold for the prior's sake, with so many rows."""
-    return int(min(160 + 4 * weight**0.5, 800))
+    return int(min(160 + 4 * weight**0.5, 30 + 4 * weight, 800))
 
 
 def significance(space: Space, room: int) -> float:
@@ -80,12 +91,17 @@ def significance(space: Space, room: int) -> float:
     return 2 * log(max(space.size, 2) * room) + 2
 
 
+def standing_out(space: Space, fit: Fit, nearly: bool = False) -> Bools:
+    """Say which of a fit's terms are significant, or nearly so."""
+    return fit.pool.explained > significance(space, room_for(fit.weight)) * (_NEARLY if nearly else 1)
+
+
 def _found_much(before: Fit, after: Fit, cost: float) -> bool:
-    """Say whether a round lowered the loss by more than the freedom that it added can account for, and than `cost` rows ask."""
+    """Say whether a round gained more than its added freedom accounts for, and enough for a pass over `cost` rows."""
     freedom, earlier, size = after.pool.shares.sum(), before.pool.shares.sum(), before.basis.centres.size
     # The step also won back what the terms that were dropped had explained.
     dropped = ~np.isin(term_keys(before.pool.terms, size), term_keys(after.pool.terms, size))
-    lost = 0.5 * (before.pool.shares * before.pool.surprise)[dropped].sum()
+    lost = 0.5 * before.pool.explained[dropped].sum()
     gain = after.gain - lost - max(freedom - earlier, 0)
     return bool(gain > max(2.5 * freedom**0.5, 1e-5 * cost * freedom))
 
@@ -93,10 +109,10 @@ def _found_much(before: Fit, after: Fit, cost: float) -> bool:
 def _neighbours(sample: Sample[Block], space: Space, fit: Fit, room: int) -> Pool:
     """Give the most promising extensions of the leading terms by one variable."""
     pool, prior = fit.pool, fit.prior
-    standing = np.maximum(prior.variances(pool.terms) * pool.information, pool.shares * pool.surprise)
+    standing = np.maximum(prior.variances(pool.terms) * pool.information, pool.explained)
     standing *= space.nudges[pool.terms].prod(axis=1)
     standing[0] = np.inf
-    most = min(room // 2, max(8, 2_000_000 // max(space.size, 1)))
+    most = min(room // 2, max(8, int(min(_MOST_SCORES, _MOST_WORK / sample.rows) / max(space.size, 1))))
     parents = pool[_largest(np.where(degrees(pool.terms) < space.max_degree, standing, 0), most)]
     if not len(parents):
         return parents
@@ -106,7 +122,9 @@ def _neighbours(sample: Sample[Block], space: Space, fit: Fit, room: int) -> Poo
     nudges = np.outer(space.nudges[parents.terms].prod(axis=1), space.nudges[:-1])
     expected = prior.extended(parents.terms) * information * nudges * allowed
     surprise = (slopes / fit.likelihood.noise) ** 2 / information * allowed
-    shares = np.where(surprise > significance(space, room) / (1 + space.lean), 1.0, expected / (1 + expected))
+    shares = np.where(
+        surprise > significance(space, room) * (_NEARLY if space.lean else 1), 1.0, expected / (1 + expected)
+    )
     best = np.union1d(_largest(expected.ravel(), 3 * room), _largest((shares * surprise).ravel(), 2 * room))
     parent, variable = np.divmod(best, space.size)
     found = Pool.of(tidy(np.column_stack([parents.terms[parent], variable])))
@@ -116,7 +134,7 @@ def _neighbours(sample: Sample[Block], space: Space, fit: Fit, room: int) -> Poo
 def _scanned(sample: Sample[Block], space: Space, fit: Fit) -> Pool:
     found = []
     for degree in (2, 3):
-        terms, surprise = scan(sample, space, fit.predictor, degree)
+        terms, surprise = scan(sample, space, fit, degree)
         information = fit.pool.information[0] * space.spreads[terms].prod(axis=1)
         found.append(replace(Pool.of(terms), information=information, surprise=surprise, shares=np.ones(len(terms))))
     return found[0] + found[1]
@@ -125,13 +143,13 @@ def _scanned(sample: Sample[Block], space: Space, fit: Fit) -> Pool:
 def _admit(space: Space, fit: Fit, candidates: Pool, room: int) -> Fit:
     """Choose the next pool from the present one and the candidates."""
     # A term reached from several parents keeps its most cautious reading.
-    candidates = candidates[np.argsort(candidates.shares * candidates.surprise, kind="stable")]
+    candidates = candidates[np.argsort(candidates.explained, kind="stable")]
     offered = fit.pool + candidates
     places = np.sort(np.unique(term_keys(offered.terms, space.size), return_index=True)[1])
     offered, fresh = offered[places], places >= len(fit.pool)
     nudges = space.nudges[offered.terms].prod(axis=1)
     expected = fit.prior.variances(offered.terms) * offered.information * nudges
-    explained = offered.shares * offered.surprise * nudges
+    explained = (offered.worth if space.lean else offered.explained) * nudges
     sizes, strong = degrees(offered.terms), significance(space, room)
     if space.lean:
         teaching = (sizes == 0) | ((sizes == 1) & (explained > 2 * log(space.size + 1)))
@@ -142,7 +160,7 @@ def _admit(space: Space, fit: Fit, candidates: Pool, room: int) -> Fit:
         teaching[_largest(expected * np.where(fresh, 1, _TENURE) * ~teaching, room, _LEAST_EXPECTED)] = True
     kept = teaching.copy()
     kept[_largest(explained * ~(kept | fresh), room * (1 + space.lean), strong)] = True
-    kept[_largest(explained * ~kept, room // 2, strong / 2 if space.lean else _LEAST_EXPLAINED)] = True
+    kept[_largest(explained * ~kept, room // 2, _NEARLY * strong if space.lean else _LEAST_EXPLAINED)] = True
     # A significant newcomer starts with the variance that its own score asks for.
     boost = np.maximum(1, offered.surprise / np.maximum(expected, 1e-12))
     adaptation = np.where(fresh & (offered.shares == 1), boost, offered.adaptation)
@@ -153,7 +171,7 @@ def _familiar(terms: Ints, known: Ints, n: int) -> Bools:
     """Say which terms have no variable, and no pair of variables, that is not in some known term."""
     first, second = np.triu_indices(terms.shape[1])
     seen = np.isin(terms[:, first] * np.int64(n) + terms[:, second], known[:, first] * np.int64(n) + known[:, second])
-    return (seen | (terms[:, second] < 0)).all(axis=1)
+    return np.logical_and.reduce(seen | (terms[:, second] < 0), axis=1)
 
 
 def _largest(values: Floats, count: int, least: float = 0.0) -> Ints:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from itertools import zip_longest
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import Block, Sample
@@ -15,8 +16,8 @@ from cubelearn.models.scatter import Scatter
 from cubelearn.pursuit.blend import Blend
 from cubelearn.pursuit.coverage import coverage_of
 from cubelearn.pursuit.families import extremes
-from cubelearn.pursuit.finish import centred_sum
-from cubelearn.pursuit.growth import room_for, significance
+from cubelearn.pursuit.finish import centred_sum, matched_to_frequencies
+from cubelearn.pursuit.growth import standing_out
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.path import Path, Search
 from cubelearn.pursuit.space import Space
@@ -28,7 +29,9 @@ logger = logging.getLogger(__name__)
 
 # A sample of more than twice this many rows is validated on this many, and then grown on more and more of its rows.
 PILOT = 12_000
-_STAGE = 8
+# A lean fit is cheap enough for a pilot this many times as large.
+_LEAN_PILOTS = 3
+_STAGE = 4
 
 
 def learn_spectrum(
@@ -47,7 +50,7 @@ def learn_spectrum(
         space = Space.of(sample, encoding, max_degree)
         classes = len(target.classes or ())
         tall = sample.rows > 2 * PILOT
-        pilot = sample.thin(PILOT if tall else sample.rows, seed)
+        pilot = sample.thin(PILOT * (_LEAN_PILOTS if space.lean else 1) if tall else sample.rows, seed)
         verdict = pilot.sum(validate, space, Settings(classes, extremes(sample), link, max_terms, seed, n_jobs))
         search = Search(sample, space, max_terms)
         paths, blend = _final_paths(search, verdict, tall, seed, n_jobs)
@@ -55,10 +58,12 @@ def learn_spectrum(
             constant = replace(search, space=replace(space, max_degree=0))
             paths = [Path(*[constant.start(likelihood)] * 3) for likelihood in verdict.plain.likelihoods]
         sums = tuple(centred_sum(search, path, blend, verdict.clustering) for path in paths)
+        if classes > 2:
+            sums = matched_to_frequencies(pilot, sums, space.centres)
         likelihood = paths[0].full.likelihood
         chosen: Link = Softmax() if classes > 2 else likelihood.link()[0]
         scatter = verdict.scatter
-        if not classes and (tall or scatter is None or len(sums[0].terms) == 1):
+        if not classes and (scatter is None or len(sums[0].terms) == 1 or (tall and not verdict.clustering)):
             # The fit has used up next to none of so many rows, and the pilot's errors were those of a worse model.
             scatter = pilot.sum(_scatter, chosen, sums[0], space.centres)
         ceiling = None if classes else noise_ceiling(sample, space)
@@ -76,15 +81,11 @@ def _final_paths(
         return None, Blend()
     logger.info("Finding terms")
     family, blend = (verdict.family, verdict.blend) if verdict.signal else (verdict.plain, Blend())
-    starts: list[Path] | list[None] = (verdict.signal and verdict.starts) or [None] * len(family.likelihoods)  # type: ignore[assignment]
-    jobs = zip(family.likelihoods, starts, strict=True)
+    jobs = zip_longest(family.likelihoods, verdict.starts if verdict.signal else [])
     if not tall:
-        return list(thread_map(lambda job: _refit(search, *job, blend), jobs, n_jobs)), blend
-    paths = [_grow_in_stages(search, *job, seed) for job in jobs]
-    least = significance(search.space, room_for(search.weight))
-    found = verdict.signal or any(
-        (path.full.pool.shares * path.full.pool.surprise)[1:].max(initial=0) > least for path in paths
-    )
+        return list(thread_map(lambda job: _refit(search, job[0], job[1], blend), jobs, n_jobs)), blend
+    paths = [_grow_in_stages(search, likelihood, start, seed) for likelihood, start in jobs]
+    found = verdict.signal or any(standing_out(search.space, path.full)[1:].any() for path in paths)
     # How much the pilot gained from simpler fits says little about many more rows. A softmax still needs its gain.
     return (paths if found else None), Blend(gain=blend.gain if len(paths) > 1 else 1.0)
 
@@ -102,7 +103,7 @@ def _refit(search: Search, likelihood: Likelihood, start: Path | None, blend: Bl
 def _grow_in_stages(search: Search, likelihood: Likelihood, start: Path | None, seed: int) -> Path:
     """Find the larger terms on some of the rows, so that all of them are passed over only a few times."""
     sizes = [search.sample.rows]
-    while sizes[-1] > 3 * _STAGE * PILOT:
+    while sizes[-1] > 2 * _STAGE * _LEAN_PILOTS * PILOT:
         sizes.append(sizes[-1] // _STAGE)
     fit = None if start is None else start.full
     for rows in reversed(sizes):
@@ -117,5 +118,5 @@ def _grow_in_stages(search: Search, likelihood: Likelihood, start: Path | None, 
 
 def _scatter(block: Block, link: Link, part: CentredSum, centres: Floats) -> Scatter:
     basis = Basis(part.terms, centres)
-    eta = basis.values(block.bits, basis.weights(part.coefficients)[None])[:, 0]
+    eta = basis.sum(block.bits, part.coefficients)
     return Scatter.of(link, block.y, eta, basis.variances(block.bits, part.root), block.weights)

@@ -186,7 +186,7 @@ class Saturating(Gaussian):
         charge = np.array([0, 0, 0, self.noise * determined])
         step = np.linalg.solve(misfit[2:18].reshape(4, 4) + np.diag(1 + charge), misfit[18:] - charge)
         step /= max(1.0, 3 * abs(step[3]))
-        low, high = np.clip(step[:2] + (self.low, self.high), *self.bounds).tolist()
+        low, high = np.clip(step[:2] + np.array([self.low, self.high]), *self.bounds).tolist()
         if low >= high:
             return self, 0.0, 1.0
         return replace(self, low=low, high=high), float(step[2]), float(1 + step[3])
@@ -234,7 +234,7 @@ class Tobit(Gaussian):
 
     def _censored(self, y: Any, eta: Floats) -> tuple[Any, Floats, Floats]:
         """Give the censored rows, which end each is at, and how many standard deviations η lies beyond that."""
-        side = 1.0 * (self.ceiling is not None and y >= self.ceiling) - (self.floor is not None and y <= self.floor)
+        side: Any = 1.0 * (self.ceiling is not None and y >= self.ceiling) - (self.floor is not None and y <= self.floor)
         rows = np.flatnonzero(side)
         return rows, side[rows], side[rows] * (eta[rows] - self.standard(y[rows])) / np.sqrt(self.noise)
 

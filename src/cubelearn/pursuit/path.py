@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cubelearn.bits import Block, Sample
-from cubelearn.pursuit.growth import pursue, room_for, seed, significance
+from cubelearn.pursuit.growth import pursue, seed, standing_out
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.pool import Fit
 from cubelearn.pursuit.solver import settle
@@ -76,7 +76,7 @@ class Search:
     def path(self, additive: Fit, full: Fit) -> Path:
         """Complete a path, within the cap on terms."""
         full = self.capped(full)
-        strong = full.pool.shares * full.pool.surprise > 0.8 * significance(self.space, room_for(self.weight))
+        strong = standing_out(self.space, full, nearly=True)
         strong[0] = True
         sparse = settle(self.sample, full.with_pool(full.pool[strong]), 3 if strong[1:].any() else 1)
         return Path(full, additive if self.max_terms is None else full, sparse)
@@ -85,7 +85,7 @@ class Search:
         """Drop the terms whose loss the others make up for best, a few at a time, and refit."""
         while self.max_terms is not None and len(fit.pool) - 1 > self.max_terms:
             pool = fit.pool
-            worth = (pool.shares * pool.surprise * self.space.nudges[pool.terms].prod(axis=1))[1:]
+            worth = (pool.explained * self.space.nudges[pool.terms].prod(axis=1))[1:]
             count = max(self.max_terms, int(0.8 * len(worth)))
             kept = np.append(0, 1 + np.sort(np.argsort(-worth)[:count]))
             fit = settle(self.sample, fit.with_pool(pool[kept]), 4 if count == self.max_terms else 1, 1)

@@ -45,6 +45,16 @@ class Pool:
         zeros = np.zeros(len(terms))
         return cls(terms, zeros, zeros + 1, zeros, zeros, zeros, zeros == 0)
 
+    @property
+    def explained(self) -> Floats:
+        """Twice the loss, over the noise, that each term saves when the others may make up for it."""
+        return self.shares * self.surprise
+
+    @property
+    def worth(self) -> Floats:
+        """The same but for twins, such as all levels of a column: each can be spared, yet not all at once."""
+        return np.maximum(self.explained, 0.4 * self.coefficients**2 * self.information)
+
     def __len__(self) -> int:
         return len(self.terms)
 
@@ -129,4 +139,4 @@ class Fit:
 
     def linear(self, bits: BitMatrix) -> Floats:
         """Give η for each row."""
-        return self.basis.values(bits, self.basis.weights(self.pool.coefficients)[None])[:, 0]
+        return self.basis.sum(bits, self.pool.coefficients)

@@ -94,7 +94,7 @@ class Prior(NamedTuple):
     def open_to_pairs(self, unexplained: float) -> "Prior":
         """Expect of pairs at least a part of the variance that single variables left, however little those did."""
         scales = self.scales.copy()
-        scales[2:3] = np.maximum(scales[2:3], 0.4 * unexplained / max(self.relevance @ self.spreads, 0.25) ** 2)
+        scales[2:3] = np.maximum(scales[2:3], 0.4 * unexplained / max(float(self.relevance @ self.spreads), 0.25) ** 2)
         return self._replace(scales=scales)
 
     def stretched(self, factor: float) -> "Prior":

@@ -30,11 +30,11 @@ _FARTHEST = 9.0
 
 @dataclass(frozen=True)
 class Quadratic:
-    """The loss near `origin`. Its Hessian is given whole or, with fewer rows than terms, as `root` · `root`ᵀ.
+    """The loss near `origin`. Its Hessian is `matrix` or, with fewer rows than terms, `matrix` · `matrix`ᵀ.
 
     Attributes:
         gradient: The slope downhill.
-        residuals: With `root`, the row values that it turns into the gradient.
+        residuals: In that second case only, the row values that `matrix` turns into the gradient.
         misfit: The likelihood's sums at the origin.
         exact: Whether this is the loss itself.
     """
@@ -44,8 +44,7 @@ class Quadratic:
     gradient: Floats
     misfit: Floats
     exact: bool
-    hessian: Floats | None = None
-    root: Floats | None = None
+    matrix: Floats
     residuals: Floats | None = None
 
     @classmethod
@@ -56,7 +55,7 @@ class Quadratic:
         if sample.rows < 0.6 * len(origin):
             loss, misfit, roots, parts = sample.sum(_roots, predictor)
             root, residuals = np.hstack(roots), np.concatenate(parts)
-            return cls(origin, loss, root @ residuals, misfit, exact, root=root, residuals=residuals)
+            return cls(origin, loss, root @ residuals, misfit, exact, root, residuals)
         chances = None
         counted = exact and expansion.shape[1] <= _MOST_COUNTED and not sample.sum(_is_weighted)
         if not counted and sample.rows > max(_TALL, 2 * _ROWS_PER_CONJUNCTION * expansion.shape[1]):
@@ -68,28 +67,27 @@ class Quadratic:
     @cached_property
     def diagonal(self) -> Floats:
         """The Hessian's diagonal."""
-        if self.root is not None:
-            return np.einsum("ij,ij->i", self.root, self.root)
-        assert self.hessian is not None
-        return np.maximum(np.diag(self.hessian), 0)
+        if self.residuals is not None:
+            return np.einsum("ij,ij->i", self.matrix, self.matrix)
+        return np.maximum(np.diag(self.matrix), 0)
 
     def squares(self, coefficients: Floats) -> float:
         """Foretell the squared residuals at other coefficients."""
         step = coefficients - self.origin
-        bend = np.sum((step @ self.root) ** 2) if self.root is not None else step @ self.hessian @ step
+        bend = np.sum((step @ self.matrix) ** 2) if self.residuals is not None else step @ self.matrix @ step
         return float(self.misfit[0] - 2 * self.gradient @ step + bend)
 
     def solve(self, expected: Floats, variances: Floats, noise: float) -> tuple[Floats, Floats]:
         """Give how far the posterior means lie from the prior's, and the share of each that the data determine."""
         scales = np.sqrt(variances / noise)
-        if self.root is not None:
-            scaled = self.root * scales[:, None]
-            whitener = _inverse_root(blas.dsyrk(1.0, scaled.T, lower=True))
+        if self.residuals is not None:
+            scaled = self.matrix * scales[:, None]
+            whitener = _inverse_root(blas.dsyrk(1.0, scaled.T, lower=True), 1e-14)
             whitened = scaled @ whitener.T
-            means = whitened @ (whitener @ (self.residuals + (self.origin - expected) @ self.root))
+            means = whitened @ (whitener @ (self.residuals + (self.origin - expected) @ self.matrix))
             return scales * means, np.einsum("ij,ij->i", whitened, whitened)
         whitener = self._whitener(scales)
-        means = (whitener @ (scales * (self.gradient + (self.origin - expected) @ self.hessian))) @ whitener
+        means = (whitener @ (scales * (self.gradient + (self.origin - expected) @ self.matrix))) @ whitener
         return scales * means, 1 - np.einsum("ij,ij->j", whitener, whitener)
 
     def covariance_root(self, variances: Floats, noise: float) -> Floats:
@@ -97,16 +95,16 @@ class Quadratic:
         return (self._whitener(np.sqrt(variances / noise)) * np.sqrt(variances)).T
 
     def _whitener(self, scales: Floats) -> Floats:
-        scaled = (self.hessian if self.root is None else self.root @ self.root.T) * scales
+        scaled = (self.matrix if self.residuals is None else self.matrix @ self.matrix.T) * scales
         scaled *= scales[:, None]
-        return _inverse_root(scaled.T)
+        return _inverse_root(scaled.T, 1e-11)
 
 
-def _inverse_root(matrix: Floats) -> Floats:
+def _inverse_root(matrix: Floats, rounding: float) -> Floats:
     """Give L⁻¹ for L·Lᵀ = I + matrix, of which only the lower triangle is read. The matrix is overwritten."""
     diagonal = np.einsum("ii->i", matrix)
-    # The second part outweighs rounding errors, which could make a singular matrix slightly negative.
-    diagonal += 1 + 1e-11 * np.abs(diagonal)
+    # The second part outweighs relative rounding errors, which could make a singular matrix slightly negative.
+    diagonal += 1 + rounding * np.abs(diagonal)
     factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The posterior's precision is not positive definite.")

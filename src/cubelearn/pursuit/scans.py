@@ -1,6 +1,7 @@
 """Exhaustive scans for pairs and triples that leave no trace in lower degrees, and so have no parent to grow from."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import comb, log
 
 import numpy as np
@@ -10,6 +11,7 @@ from cubelearn.bits import BitMatrix, Block, Sample
 from cubelearn.bits.planes import Planes
 from cubelearn.bits.threads import thread_map
 from cubelearn.models.terms import stack_terms, tidy
+from cubelearn.pursuit.pool import Fit
 from cubelearn.pursuit.predictor import Predictor
 from cubelearn.pursuit.space import Space
 
@@ -17,18 +19,19 @@ from cubelearn.pursuit.space import Space
 _WORK = {2: 4e10, 3: 8e8}
 _LEAST_ROWS = 2000
 _TILE = 512
+_MOST_REPEATS = 5
 _MOST_FOUND = 64
 
 
-def scan(sample: Sample[Block], space: Space, predictor: Predictor, degree: int) -> tuple[Ints, Floats]:
+def scan(sample: Sample[Block], space: Space, fit: Fit, degree: int) -> tuple[Ints, Floats]:
     """Give the terms of degree 2 or 3 that are significant among all of that degree, with their squared z-scores."""
-    variables = _representatives(space, sample.rows, degree)
+    variables = _representatives(space, fit.weight, degree)
     count = comb(len(variables), degree)
     rows = int(64 * _WORK[degree] / max(count, 1))
     if not count or degree > space.max_degree or rows < min(_LEAST_ROWS, sample.rows):
         return np.empty((0, degree), np.int32), np.empty(0)
     thinned = sample.thin(min(rows, 1 << 20))
-    found = thinned.sum(_scan, predictor, variables, degree, getattr(sample, "n_jobs", 1))
+    found = thinned.sum(_scan, fit.predictor, variables, degree, getattr(sample, "n_jobs", 1))
     terms = stack_terms(*(terms for terms, _ in found))
     surprise = np.concatenate([surprise for _, surprise in found])
     allowed = np.ones(len(terms), bool)
@@ -37,7 +40,7 @@ def scan(sample: Sample[Block], space: Space, predictor: Predictor, degree: int)
     return tidy(terms[allowed]), surprise[allowed] * (sample.rows / thinned.rows)
 
 
-def _representatives(space: Space, rows: int, degree: int) -> Ints:
+def _representatives(space: Space, rows: float, degree: int) -> Ints:
     """Pick the variables to scan: those common enough for a product to have rows, and few of any one column."""
     order = np.lexsort((-space.spreads * space.nudges[:-1], space.columns))
     place = np.arange(space.size) - np.searchsorted(space.columns[order], space.columns[order])
@@ -48,6 +51,9 @@ def _representatives(space: Space, rows: int, degree: int) -> Ints:
 def _scan(
     block: Block, predictor: Predictor, variables: Ints, degree: int, n_jobs: int | None
 ) -> list[tuple[Ints, Floats]]:
+    weights = block.weight
+    if weights is not None and weights.sum() < _MOST_REPEATS * block.rows and (weights == np.rint(weights)).all():
+        block = replace(block, weight=None).repeat(weights.astype(np.int64))  # Rounding then treats both forms alike.
     values = predictor.residuals(block)
     # Three levels, parted at the size that suits a Gaussian. Rare large residuals count no more than common ones.
     planes = Planes.of(values, 2, 1.2 * float(np.sqrt(np.mean(values**2))) or 1.0)

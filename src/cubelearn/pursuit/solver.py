@@ -29,7 +29,9 @@ def improve(sample: Sample[Block], fit: Fit, updates: int, relink: bool = False)
     offsets, shares = _posterior(quadratic, fit, noise)
     for _ in range(updates):
         if quadratic.exact:
-            noise = _noise(quadratic.squares(fit.expected + offsets), quadratic.misfit[1] - shares.sum(), noise)
+            noise = _noise(
+                quadratic.squares(fit.expected + offsets), quadratic.misfit[1] - _used(fit, offsets, shares), noise
+            )
         fit = _with_better_prior(fit, offsets, shares)
         offsets, shares = _posterior(quadratic, fit, noise)
     variances, means, information = fit.variances, fit.expected + offsets, quadratic.diagonal / noise
@@ -38,7 +40,7 @@ def improve(sample: Sample[Block], fit: Fit, updates: int, relink: bool = False)
     else:
         means, loss, misfit = _descend(sample, fit, quadratic, means)
         if fit.likelihood.noisy and updates:
-            noise = _noise(misfit[0], misfit[1] - shares.sum(), noise)
+            noise = _noise(misfit[0], misfit[1] - _used(fit, offsets, shares), noise)
     surprise = (fit.expected * shares + offsets) ** 2 / (variances * shares * (1 - shares))
     gain = (quadratic.loss - loss) / fit.likelihood.noise
     pool = replace(fit.pool, coefficients=means, information=information, surprise=surprise, shares=shares)
@@ -79,6 +81,13 @@ def _with_better_prior(fit: Fit, offsets: Floats, shares: Floats) -> Fit:
         shares = (precisions * variances / (1 + precisions * variances)).clip(_EDGE, 1 - _EDGE)
         squares = (pulls * (1 - shares)) ** 2 * variances
     return replace(fit, pool=replace(pool, adaptation=adaptation), prior=prior, expectations=expectations)
+
+
+def _used(fit: Fit, offsets: Floats, shares: Floats) -> float:
+    """Count the rows that the terms use up. One that was picked for its luck uses all that it explains."""
+    explained = offsets**2 / (fit.variances * (1 - shares))
+    lucky = ~fit.pool.teaching & (explained < _STRONG)
+    return float(np.where(lucky, np.maximum(shares, explained * (2 - shares)), shares).sum())
 
 
 def _noise(squares: float, free: float, before: float) -> float:

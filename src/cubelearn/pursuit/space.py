@@ -16,6 +16,8 @@ from cubelearn.tables import Encoding
 
 # Up to this many variables, it is noted for every pair whether their product says anything new.
 _MOST_CROSSED = 4096
+# Variables that agree in every row may do so by chance, unless each value has so many rows.
+_LEAST_TWIN = 20
 _LEAN_ROWS = 200_000
 # A mean within four standard errors of ½ counts as ½, if it is no farther than this.
 _NEAR_HALF = 0.11
@@ -27,7 +29,7 @@ class Space:
 
     Attributes:
         centres: Each variable's mean, or ½ where it is near enough.
-        varying: Whether it takes both values.
+        varying: Whether it takes both values, and is not just another's twin.
         columns: The column that it comes from. A term has at most one variable of each column.
         gaps: For a threshold of a column with missing values, the variable that marks those, and else -1.
         ranks: An order of the variables that follows from their contents, to break ties by.
@@ -50,13 +52,14 @@ class Space:
         together = sample.sum(_pairs) if sample.columns <= _MOST_CROSSED else None
         columns = encoding.bit_columns
         degree = min(HIGHEST_DEGREE, np.unique(columns).size, HIGHEST_DEGREE if max_degree is None else max_degree)
+        ranks = column_ranks(sample)
         varying = (counts > 0) & (counts < sample.rows)
+        if together is not None:
+            varying &= ~_twins(together, sample.rows, ranks) | (np.minimum(weights, total - weights) < _LEAST_TWIN)
         means = (weights / total).clip(0, 1)
         # Products of bits that are balanced within chance are plain parities, so a sparse spectrum stays sparse.
         centres = np.where(np.abs(means - 0.5) <= min(_NEAR_HALF, 2 / total**0.5), 0.5, means)
-        return cls(
-            centres, varying, columns, missing_marks(encoding), column_ranks(sample), together, sample.rows, degree
-        )
+        return cls(centres, varying, columns, missing_marks(encoding), ranks, together, sample.rows, degree)
 
     @property
     def size(self) -> int:
@@ -99,6 +102,13 @@ class Space:
             (both > 0) & (both < counts) & (both < counts[:, None]) & (both > counts + counts[:, None] - self.rows)
         )
         return crossed & (self.columns[:, None] != self.columns)
+
+
+def _twins(together: Ints, rows: int, ranks: Ints) -> Bools:
+    """Say which variables equal or negate one of lower rank. Copies of every term would crowd the pool."""
+    counts = np.diag(together)
+    differences = counts + counts[:, None] - 2 * together
+    return np.logical_or.reduce(((differences == 0) | (differences == rows)) & (ranks < ranks[:, None]), axis=1)
 
 
 def _margins(block: Block) -> tuple[Ints, Floats, float]:

@@ -1,6 +1,7 @@
 """Choosing a link and a blend on folds of a pilot sample, and deciding whether there is anything to find."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -67,7 +68,7 @@ class Verdict:
     plain: Family
     blend: Blend
     signal: bool
-    starts: list[Path] | None = None
+    starts: Sequence[Path] = ()
     scatter: Scatter | None = None
     clustering: Clustering | None = None
 
@@ -107,7 +108,7 @@ class _Study:
         starts = [Path(*(replace(fit, quadratic=None) for fit in path)) for path in found[0].paths]
         clustering = Clustering.of(self.block, found)
         scatter = None if self.classes else _scatter(found, blend, clustering)
-        return Verdict(family, plain, blend, bool(signal), starts if len(found) == 1 else None, scatter, clustering)
+        return Verdict(family, plain, blend, bool(signal), starts if len(found) == 1 else (), scatter, clustering)
 
     def _splits(self, sample: Sample[Block]) -> list[tuple[Search, Block]]:
         folded, splits, rows = with_folds(sample, _FOLDS, self.settings.seed, self.space.ranks), [], 0.0
@@ -146,8 +147,8 @@ class _Study:
     def _fold(self, search: Search, held: Block, families: list[Family]) -> dict[Family, Trial]:
         """Try some families on one fold. The first in the result searched for terms, and the others took those over."""
         if len(families) == 1:
-            paths = thread_map(lambda one: search.whole(search.start(one)), families[0].likelihoods, self.threads)
-            return {families[0]: Trial.of(list(paths), held)}
+            found = thread_map(lambda one: search.whole(search.start(one)), families[0].likelihoods, self.threads)
+            return {families[0]: Trial.of(list(found), held)}
         fits = thread_map(search.start, [family.likelihoods[0] for family in families], self.threads)
         starts = dict(zip(families, fits, strict=True))
         errors = {
@@ -200,12 +201,14 @@ def _rank_score(trials: list[Trial], blend: Blend, classes: bool) -> float:
     y = np.concatenate([trial.held.y for trial in trials])
     etas = np.concatenate([trial.eta(blend) for trial in trials]).round(6)
     outcomes = [y == code for code in range(etas.shape[1])] if etas.shape[1] > 1 else [y]
+    # A number that recurs exactly with the same prediction is a copy of a row, and no further evidence.
+    rows = weights.sum() if classes else min(weights.sum(), np.unique(etas[:, 0] + 1j * y).size)
     scores = []
     for eta, outcome in zip(etas.T, outcomes, strict=True):
         a, b = _centred_ranks(eta, weights), _centred_ranks(outcome, weights)
         correlation = weights @ (a * b) / (np.sqrt((weights @ a**2) * (weights @ b**2)) or 1.0)
-        scores.append(correlation * np.sqrt(max(weights.sum() - 2, 0) / max(1 - correlation**2, 1e-9)))
-    return max(float(np.sum(scores) / np.sqrt(len(scores) + classes * (len(scores) > 1))), max(scores) - 1)
+        scores.append(correlation * np.sqrt(max(rows - 2, 0) / max(1 - correlation**2, 1e-9)))
+    return max(float(np.sum(scores) / np.sqrt(len(scores) + classes * (len(scores) > 1))), float(np.max(scores)) - 1)
 
 
 def _centred_ranks(values: Floats, weights: Floats) -> Floats:
