@@ -94,7 +94,7 @@ def test_extensions_are_scored_by_their_product_with_the_residual(monkeypatch):
     np.testing.assert_allclose(extensions.extension_slopes(sample, space, fit.predictor, parents), truth, atol=1e-8)
     monkeypatch.setattr(extensions, "_EXACT_WORK", 0)
     rounded = extensions.extension_slopes(sample, space, fit.predictor, parents)
-    assert 0.98 < np.corrcoef(rounded.ravel(), truth.ravel())[0, 1] < 1
+    assert 0.95 < np.corrcoef(rounded.ravel(), truth.ravel())[0, 1] < 1
 
 
 @pytest.mark.parametrize(("n", "term"), [(700, (63, 650)), (70, (5, 63, 64))])

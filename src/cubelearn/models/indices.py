@@ -116,7 +116,7 @@ def _tabulated_sums(
     values, within = np.zeros(1 << width), np.zeros(1 << width, bool)
     for degree, (group, coefficients) in groups.items():
         codes = (1 << np.searchsorted(support, group)).sum(axis=1)
-        table = np.bincount(codes, coefficients, minlength=1 << width)
+        table = np.bincount(codes, coefficients, minlength=1 << width).astype(np.float64, copy=False)
         within[codes] = True
         _sum_supersets(table, width)
         weights = [float(weight(degree, s, order)) if 0 < s <= min(degree, order) else 0.0 for s in range(width + 1)]

@@ -4,7 +4,9 @@ import numpy as np
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import Block, Sample
+from cubelearn.bits.hashing import uniforms
 from cubelearn.bits.planes import Planes
+from cubelearn.bits.sample import drawn
 from cubelearn.bits.weighted import weighted_counts
 from cubelearn.models.basis import Basis
 from cubelearn.pursuit.predictor import Predictor
@@ -14,6 +16,8 @@ from cubelearn.pursuit.space import Space
 _EXACT_WORK = 1e7
 _PLANES = 3
 _STEP = 0.42
+# Rounding adds noise, which would pass for signal.
+_DISCOUNT = 0.93
 
 
 def extension_slopes(sample: Sample[Block], space: Space, predictor: Predictor, parents: Basis) -> Floats:
@@ -23,7 +27,7 @@ def extension_slopes(sample: Sample[Block], space: Space, predictor: Predictor, 
     rounded = _PLANES * sample.rows / 128 * len(parents.subsets) * space.size
     step = None if exact < max(_EXACT_WORK, rounded) else _STEP * residual_size(sample, predictor)
     pairs, totals = sample.sum(_slopes, predictor, parents, step)
-    return parents.expansion @ (pairs - np.outer(totals, space.centres))
+    return parents.expansion @ (pairs - np.outer(totals, space.centres)) * (1.0 if step is None else _DISCOUNT)
 
 
 def residual_size(sample: Sample[Block], predictor: Predictor) -> float:
@@ -33,9 +37,7 @@ def residual_size(sample: Sample[Block], predictor: Predictor) -> float:
 
 
 def _powers(block: Block, predictor: Predictor, share: float) -> tuple[float, float]:
-    if share < 1:
-        block = block.select(block.index % round(1 / share) == 0)
-    squares = predictor.residuals(block) ** 2
+    squares = predictor.residuals(block.select(drawn(block, share, 2))) ** 2
     return float(squares.sum()), float(squares @ squares)
 
 
@@ -43,5 +45,6 @@ def _slopes(block: Block, predictor: Predictor, parents: Basis, step: float | No
     values, conjunctions = predictor.residuals(block), parents.conjunctions(block.bits)
     if step is None:
         return weighted_counts(conjunctions, block.bits, values), conjunctions.sums(values)
-    planes = Planes.of(values, _PLANES, step)
+    # Rounding at random is unbiased. Plain rounding would lose small residuals, and with them what the fit explains.
+    planes = Planes.of(values + step * (uniforms(block.index, seed=3) - 0.5), _PLANES, step)
     return planes.counts(conjunctions, block.bits), planes.sums(conjunctions)

@@ -92,8 +92,8 @@ def class_families(block: Block, classes: int, link: str, lean: bool) -> list[Fa
     # counts, several times faster on very many rows, where it wins a tie.
     rarer = min(centre, 1 - centre)
     found = [Family("logit", (Bernoulli(),))]
-    if rarer > 0.15 or link == "identity":
-        found.append(Family("identity", (linear,), -6 if lean else 3))
+    if rarer > 0.04 or link == "identity":
+        found.append(Family("identity", (linear,), 3 if rarer < 0.1 else -6 if lean else 1))
     return [family for family in found if link in ("auto", family.name)]
 
 

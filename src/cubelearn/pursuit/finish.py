@@ -16,6 +16,7 @@ from cubelearn.pursuit.pool import Fit
 
 # The smallest terms are left out until they add up to this part of the error that estimating the rest brings anyway.
 _NEGLIGIBLE = 0.02
+_LEAST_LEAN = 4.0
 # Shares are measured on at most about so many rows.
 _SHARE_ROWS = 250_000
 
@@ -46,6 +47,8 @@ def centred_sum(search: Search, path: Path, blend: Blend, clustering: Clustering
     order = np.argsort(energies[1:]) + 1
     kept = np.ones(len(terms), bool)
     kept[order[np.cumsum(energies[order]) <= _NEGLIGIBLE * min(leader.pool.shares.sum(), energies[1:].sum())]] = False
+    if search.space.lean:  # The last round's candidates that did not bear out.
+        kept[1:] &= energies[1:] > _LEAST_LEAN
     _, offset, scale = leader.likelihood.link()
     terms, coefficients = terms[kept], coefficients[kept]
     shares = _shares(search, Basis(terms, search.space.centres), coefficients)
@@ -86,7 +89,9 @@ def _unshrunk(fit: Fit) -> Floats:
 def _shares(search: Search, basis: Basis, coefficients: Floats) -> Floats:
     """Give each term's covariance with the whole sum, over the sum's variance."""
     varying = np.append(0.0, coefficients[1:])
-    plain, weighted = (basis.expansion @ sums for sums in search.sample.thin(_SHARE_ROWS).sum(_moments, basis, basis.weights(varying)))
+    plain, weighted = (
+        basis.expansion @ sums for sums in search.sample.thin(_SHARE_ROWS).sum(_moments, basis, basis.weights(varying))
+    )
     covariances = varying * (weighted - plain * weighted[0] / plain[0])
     return covariances / (covariances.sum() or 1.0)
 

@@ -234,7 +234,9 @@ class Tobit(Gaussian):
 
     def _censored(self, y: Any, eta: Floats) -> tuple[Any, Floats, Floats]:
         """Give the censored rows, which end each is at, and how many standard deviations η lies beyond that."""
-        side: Any = 1.0 * (self.ceiling is not None and y >= self.ceiling) - (self.floor is not None and y <= self.floor)
+        side: Any = 1.0 * (self.ceiling is not None and y >= self.ceiling) - (
+            self.floor is not None and y <= self.floor
+        )
         rows = np.flatnonzero(side)
         return rows, side[rows], side[rows] * (eta[rows] - self.standard(y[rows])) / np.sqrt(self.noise)
 

@@ -10,7 +10,7 @@ from cubelearn.bits import Block, Sample
 from cubelearn.pursuit.growth import pursue, seed, standing_out
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.pool import Fit
-from cubelearn.pursuit.solver import settle
+from cubelearn.pursuit.solver import improve, settle
 from cubelearn.pursuit.space import Space
 
 
@@ -46,7 +46,14 @@ class Search:
         if self.space.max_degree < 2 and len(fit.pool) > 1:
             return settle(self.sample, fit, 2, 2)
         fit = pursue(self.sample, self.space, fit, rounds, scans)
-        return fit if fit.exact else settle(self.sample, fit, 1 if self.space.lean else 2)
+        if not self.space.lean:
+            return fit if fit.exact else settle(self.sample, fit, 2)
+        for _ in range(6):
+            # The next step gains a small part of what the last did, and a quadratic's next to nothing.
+            if fit.exact or fit.gain < fit.weight * (5e-3 if fit.likelihood.quadratic else 2e-4):
+                break
+            fit = improve(self.sample, fit, 0)
+        return fit
 
     def resumed(self, fit: Fit, rounds: int, scans: bool = True) -> Fit:
         """Go on from a fit of a random part of these rows."""

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from cubelearn.arrays import Floats, Ints
+from cubelearn.arrays import Floats
 from cubelearn.bits import BitMatrix, Block, Sample
 from cubelearn.bits.hashing import uniforms
 from cubelearn.bits.products import gram
+from cubelearn.bits.sample import drawn
 from cubelearn.bits.weighted import weighted_gram
-from cubelearn.models.basis import Basis
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.predictor import Predictor
 
-# On a tall sample the Hessian comes from drawn rows: about this many for each conjunction, and all of a rarer one's.
+# On a tall sample the Hessian comes from drawn rows: about this many for each conjunction, by their curvature.
 # The gradient is exact, so Newton's steps still end at the same place.
 _ROWS_PER_CONJUNCTION = 150
 _TALL = 60_000
@@ -59,7 +59,8 @@ class Quadratic:
         chances = None
         counted = exact and expansion.shape[1] <= _MOST_COUNTED and not sample.sum(_is_weighted)
         if not counted and sample.rows > max(_TALL, 2 * _ROWS_PER_CONJUNCTION * expansion.shape[1]):
-            chances = _ROWS_PER_CONJUNCTION / np.maximum(sample.sum(_counts, predictor.basis), 1)
+            share = min(1.0, _TALL / sample.rows)
+            chances = _ROWS_PER_CONJUNCTION * share / np.maximum(sample.sum(_curvatures, predictor, share), 1e-9)
         loss, misfit, gradient, moments = sample.sum(_moments, predictor, chances)
         hessian = expansion @ np.ascontiguousarray((expansion @ moments).T)
         return cls(origin, loss, expansion @ gradient, misfit, exact and chances is None, hessian)
@@ -139,8 +140,11 @@ def _is_weighted(block: Block) -> int:
     return int(block.weight is not None)
 
 
-def _counts(block: Block, basis: Basis) -> Ints:
-    return basis.conjunctions(block.bits).counts()
+def _curvatures(block: Block, predictor: Predictor, share: float) -> Floats:
+    """Sum the curvature within each conjunction, over a share of the rows."""
+    block = block.select(drawn(block, share, 2))
+    conjunctions, eta, weights = predictor.rows(block)
+    return conjunctions.sums(weights * _newton(block, predictor.likelihood, eta)[1])
 
 
 def _roots(block: Block, predictor: Predictor) -> tuple[Any, ...]:
@@ -164,12 +168,12 @@ def _moments(block: Block, predictor: Predictor, chances: Floats | None) -> tupl
     return *_totals(block, predictor, eta, weights), gradient, moments
 
 
-def _drawn_moments(conjunctions: BitMatrix, curvature: Floats, chance: Floats, draws: Floats) -> Floats:
-    """Estimate the Gram matrix from rows drawn with at least these chances.
+def _drawn_moments(conjunctions: BitMatrix, curvature: Floats, rates: Floats, draws: Floats) -> Floats:
+    """Estimate the Gram matrix from rows drawn with a chance of at least their curvature times their rate.
 
     The chances are raised until each drawn row's weight is a power of 4, so that most are counted by popcount.
     """
-    powers = np.floor(np.log2(curvature / chance) / 2)
+    powers = np.floor(-np.log2(rates) / 2)
     weights = np.maximum(np.exp2(2 * powers), curvature)
     left = draws * weights < curvature
     moments = np.zeros((conjunctions.columns,) * 2)
