@@ -144,7 +144,9 @@ def test_mixed_objects_are_numbers_or_codes():
     [
         ([[1, 2], [3]], "differ in length"),
         ([1, 2, 3], "Reshape your data"),
-        ("table.csv", "rows by columns"),
+        (7, "rows by columns"),
+        (pd.Series({"a": 1, "b": 2}), r"X\.to_dict\(\) if it is one row"),
+        ("table.csv", "X is a path: .*open_table"),
         (np.zeros((0, 3)), "no rows"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "Two columns are named 'a'"),
         (pd.DataFrame({"a": [*range(30), "oops"]}), "Column 'a', row 30: 'oops' is not a number"),

@@ -1,5 +1,6 @@
 """Whatever a user passes as X, cut into batches."""
 
+import os
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,6 +37,8 @@ def as_table(X: Any) -> Any:
         return X if X.format == "csr" or X.shape[0] <= BLOCK_ROWS else X.tocsr()
     if hasattr(X, "collect_schema") and not hasattr(X, "__len__"):
         raise InputError("X is a lazy frame: collect it first, or pass its Arrow batch reader.")
+    if isinstance(X, str | os.PathLike):
+        raise InputError("X is a path: read it into a frame, or open it with cubelearn.tables.files.open_table.")
     records = isinstance(X, list) and X and all(isinstance(row, dict) for row in X)
     if records or isinstance(X, dict) or (isinstance(X, np.ndarray) and X.dtype.names):
         return _as_frame(X)
@@ -91,9 +94,10 @@ def _as_array(X: Any) -> NDArray[Any]:
     except ValueError:
         raise InputError("The rows of X differ in length: every row needs one value for each column.") from None
     if array.ndim != 2:
+        column, row = ("to_frame()", "to_dict()") if hasattr(X, "iloc") else ("reshape(-1, 1)", "reshape(1, -1)")
         raise InputError(
             f"X must be a table of rows by columns, but this {type(X).__name__} has shape {array.shape}. "
-            "Reshape your data with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row."
+            f"Reshape your data with X.{column} if it is one column, or X.{row} if it is one row."
         )
     return array
 
