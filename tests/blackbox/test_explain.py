@@ -194,8 +194,8 @@ def test_f_may_overwrite_its_input():
     [
         ({"budget": 11}, "minimum of 12"),
         ({"budget": 20.5}, "whole number"),
-        ({"n": 0}, "n must be at least 1"),
-        ({"n": 10**6}, "at most 2,048"),
+        ({"n": 0}, "n must be a whole number from 1 to 2,048, not 0"),
+        ({"n": 10**6}, "n must be a whole number from 1 to 2,048, not 1000000"),
         ({"precision": 0}, "above 0"),
         ({"names": "ab"}, "2 names for 10"),
         ({"resume": Queries.none(3)}, "have 3 variables"),

@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
-from functools import cache, partial
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from cubelearn.bits.threads import serial_blas
 from cubelearn.blackbox.explanation import Explanation
 from cubelearn.blackbox.learner import MOST_CHOSEN, Learner
 from cubelearn.blackbox.oracle import BlackBox, Oracle, progress_bar
 from cubelearn.blackbox.queries import Queries
 from cubelearn.blackbox.sampling import draw, fresh, keys_of
 from cubelearn.blackbox.surrogate import Units
+from cubelearn.checks import whole
 from cubelearn.errors import InputError
 from cubelearn.models.spectrum import Spectrum
 
@@ -58,7 +58,7 @@ def explain(
         batch_size: The most inputs in one call of `f`.
         progress: Whether to show a bar. By default it shows in a terminal or a notebook.
     """
-    n = _whole("n", n, 1, MOST_VARIABLES)
+    n = whole("n", _integral(n), 1, MOST_VARIABLES)
     labels = tuple(f"x{j}" for j in range(n)) if names is None else tuple(map(str, names))
     if len(labels) != n:
         raise InputError(f"Got {len(labels)} names for {n} variables.")
@@ -66,7 +66,7 @@ def explain(
         raise InputError(f"The precision is a standard error, so it must be above 0, not {precision!r}.")
     paid = _resumed(resume, n)
     total = _total(budget, n, len(paid), precision)
-    batch_size, rng = _whole("batch_size", batch_size, 1), np.random.default_rng(random_state)
+    batch_size, rng = whole("batch_size", _integral(batch_size)), np.random.default_rng(random_state)
     with progress_bar(progress, len(paid), total) as advance:
         oracle = Oracle(f, paid, batch_size, advance)
         with oracle.keeping():
@@ -88,10 +88,10 @@ def _run(
         if end == everything:
             break
         if (missing := size - len(oracle.paid)) > 0:
-            with _one_thread():
+            with serial_blas():
                 chosen = learner.propose(oracle.paid, missing)
             oracle.ask(chosen)
-        with _one_thread():
+        with serial_blas():
             learner.learn(oracle.paid[:size])
         if size == stages[-1] or (precision and end >= max(_EARLIEST_STOP, n, len(oracle.paid))):
             oracle.ask(draw(oracle.paid.inputs, end - len(oracle.paid), np.ones(n + 1), rng))
@@ -102,7 +102,7 @@ def _run(
 
 
 def _estimated(learner: Learner, paid: Queries, training: int, names: tuple[str, ...]) -> Explanation:
-    with _one_thread():
+    with serial_blas():
         surrogate = learner.fit(paid[:training], Units.of(paid.values))
         surrogate, r2 = surrogate.validated(paid[:training], paid[training:])
         shapley, std = surrogate.shapley(paid)
@@ -143,12 +143,13 @@ def _total(budget: int | None, n: int, paid: int, precision: float | None) -> in
     """Give the number of queries that the run may end with."""
     if budget is None:
         budget = max(paid, max(1024, 8 * n) * (16 if precision else 1))
-    budget, least = _whole("budget", budget), min(1 << n, n + 2)
+    asked, least = _integral(budget), min(1 << n, n + 2)
+    budget = whole("budget", min(int(asked), 1 << n) if isinstance(asked, Integral) else asked, 1, MOST_QUERIES)
     if budget < least:
         raise InputError(f"A budget of {budget} is below the minimum of {least} queries for {n} variables.")
     if budget < paid:
         raise InputError(f"A budget of {budget} is below the {paid} queries being resumed, which count toward it.")
-    return _whole("budget", min(budget, 1 << n), most=MOST_QUERIES)
+    return budget
 
 
 def _resumed(resume: Resumable | None, n: int) -> Queries:
@@ -162,20 +163,6 @@ def _resumed(resume: Resumable | None, n: int) -> Queries:
     return paid
 
 
-def _whole(name: str, value: Any, least: float = -np.inf, most: float = np.inf) -> int:
-    if not (isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())):
-        raise InputError(f"{name} must be a whole number, not {value!r}.")
-    if not least <= int(value) <= most:
-        limit = f"at least {least}" if int(value) < least else f"at most {most:,}"
-        raise InputError(f"{name} must be {limit}, not {int(value):,}.")
-    return int(value)
-
-
-def _one_thread() -> AbstractContextManager[Any]:
-    """Hold BLAS to one thread, outside calls of f: these matrices are small, and results must not vary with cores."""
-    return _controller().limit(limits=1, user_api="blas")
-
-
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()
+def _integral(value: Any) -> Any:
+    """Read a count written as a float, such as 1e4, as an integer."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
