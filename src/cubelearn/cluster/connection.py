@@ -11,6 +11,7 @@ from distributed import Client, LocalCluster
 
 from cubelearn.bits.threads import thread_count
 from cubelearn.errors import InputError
+from cubelearn.tables.phrases import counted
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def started(workers: int, threads: int | None) -> Iterator[Client]:
     """Start worker processes that nothing outside this machine can reach, and that serve no web pages."""
     if workers < 1:
         raise InputError(f"A cluster needs at least one worker, not {workers}.")
-    logger.info("Starting %d worker%s", workers, "s" * (workers > 1))
+    logger.info("Starting %s", counted(workers, "worker"))
     with (
         dask.config.set(_SETTINGS),
         TemporaryDirectory() as scratch,

@@ -13,6 +13,7 @@ from cubelearn.checks import whole
 from cubelearn.cluster import is_dask
 from cubelearn.errors import InputError
 from cubelearn.onebit.vertices import Examples, Vertices, pack
+from cubelearn.tables.phrases import counted
 
 _VERSION = 1
 
@@ -110,7 +111,7 @@ class StreamingLearner(ABC):
         return twin
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.n:,} weights, {self.count_:,} examples>"
+        return f"<{type(self).__name__}: {counted(self.n, 'weight')}, {counted(self.count_, 'example')}>"
 
     def _settings(self) -> dict[str, int]:
         return {}

@@ -14,6 +14,7 @@ from cubelearn.onebit.projection import Projection, Projector, feature_layout
 from cubelearn.onebit.prototypes import RULES, Prototypes, Rule, margins
 from cubelearn.onebit.vertices import Vertices, pack
 from cubelearn.tables import Encoding, Target
+from cubelearn.tables.phrases import counted
 
 _ROWS_AT_ONCE = 2**14
 _RULE_NAMES = {"mistakes": "the mistake-driven rule", "majority": "majority rule", "harmonic": "harmonic update"}
@@ -88,7 +89,7 @@ class OneBitModel(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unk
         return (
             f"One-bit classifier of {self.target.name}, learnt by {_RULE_NAMES[self.rule]}.\n"
             f"{classes} classes × {bits:,} weights of one bit ({self.weights.nbytes:,} bytes), "
-            f"on random projections of {columns:,} column{'s' * (columns != 1)}.\n"
+            f"on random projections of {counted(columns, 'column')}.\n"
             "Each weight mixes all columns, so there are no effects or rules to read."
         )
 

@@ -12,8 +12,9 @@ from cubelearn.models.links import Link
 from cubelearn.models.rule_list import RuleList
 from cubelearn.models.rule_model import RuleModel
 from cubelearn.models.rule_sum import RuleSum
-from cubelearn.models.rule_text import counted, numbers, outcome_columns
+from cubelearn.models.rule_text import numbers, outcome_columns
 from cubelearn.report.subject import Subject
+from cubelearn.tables.phrases import counted
 
 
 class Listing(NamedTuple):
@@ -61,8 +62,8 @@ def _effects(subject: Subject, limit: int) -> Account:
     if not any(map(len, tables)):
         return Account(title, [str(model)])
     terms = sum(len(part.terms) - 1 for part in model.sums)
-    used = counted(len(subject.shares("column")), "column", "columns")
-    facts = [f"A spectrum model with {counted(terms, 'term', 'terms')} in {used}.", _link(model.link)]
+    used = counted(len(subject.shares("column")), "column")
+    facts = [f"A spectrum model with {counted(terms, 'term')} in {used}.", _link(model.link)]
     if model.tails:
         facts.append("The fit discounts outliers.")
     if model.ceiling is not None:
@@ -87,17 +88,17 @@ def _effect_listing(title: str, table: EffectTable, link: Link, limit: int) -> L
 def _rules(subject: Subject, limit: int) -> Account:
     model = subject.model
     names, columns = list(model.texts), outcome_columns(model)
-    conditions = counted(model.n_conditions, "condition", "conditions")
+    conditions = counted(model.n_conditions, "condition")
     notes = "The figures describe the training rows that each rule took, and intervals take the rules as given."
     if isinstance(model, RuleSum):
-        kind, facts = "Rule sum", [f"{counted(len(model.rules), 'rule', 'rules')}, {conditions}.", _link(model.link)]
+        kind, facts = "Rule sum", [f"{counted(len(model.rules), 'rule')}, {conditions}.", _link(model.link)]
         scale = np.append(model.values[:-1], 0) if model.rules else model.values
         headings = [f"weight: {name}" for name in subject.classes] or ["weight"]
         weights = [(name, numbers(own, scale, True)) for name, own in zip(headings, model.values.T, strict=True)]
         columns = weights[:MOST_CLASSES] + columns * (model.support is not None)
         notes = f"Every rule that holds adds its weight to {subject.unit(subject.outputs(None))}. {notes}"
     elif isinstance(model, RuleList):
-        kind, facts = "Rule list", [f"{counted(len(model.rules), 'rule', 'rules')}, {conditions}."]
+        kind, facts = "Rule list", [f"{counted(len(model.rules), 'rule')}, {conditions}."]
         names[:-1] = [f"{'else if' if place else 'if'} {name}" for place, name in enumerate(names[:-1])]
         notes = f"A row takes the first rule that holds. {notes}"
     else:

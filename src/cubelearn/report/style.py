@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 Canvas: TypeAlias = "Axes | Figure | None"
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-BLUE, RED, GREEN, PURPLE, AMBER, SKY = PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+BLUE, RED, GREEN = PALETTE[:3]
 INK, GREY, FAINT = "#1f2933", "#7b8794", "#e4e7eb"
 POINTS = 9
 # In inches: a plot fits half a page, or a phone.

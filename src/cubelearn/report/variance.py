@@ -10,6 +10,7 @@ from cubelearn.models.effect_text import LEAST_SHARE, by_order
 from cubelearn.models.effects import EffectModel
 from cubelearn.report.style import BLUE, GREY, INK, WIDTH, Canvas, axes_on, blank, font, label, text_width
 from cubelearn.report.subject import Subject, first
+from cubelearn.tables.phrases import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +35,7 @@ def plot_variance(
     else:
         bars = first([(name, share) for name, share in shares.items() if share >= LEAST_SHARE], limit)
         if rest := len(shares) - len(bars):
-            bars.append((f"{rest:,} other{'s' * (rest > 1)}", sum(shares.values()) - sum(share for _, share in bars)))
+            bars.append((counted(rest, "other"), sum(shares.values()) - sum(share for _, share in bars)))
     names, values = [label(name, 30, 2) for name, _ in bars], [share for _, share in bars]
     ax = axes_on(ax, WIDTH, 0.35 + len(bars) * (0.32 if "\n" in "".join(names) else 0.23))
     drawn = ax.barh(range(len(bars)), values, 0.7, color=[BLUE] * (len(bars) - bool(rest)) + [GREY])

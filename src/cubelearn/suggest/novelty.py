@@ -12,6 +12,7 @@ from cubelearn.models.coverage import Coverage
 from cubelearn.models.effects import EffectModel
 from cubelearn.suggest.aliases import Aliases
 from cubelearn.suggest.region import one_hot
+from cubelearn.tables.phrases import counted
 
 _NAMED_PAIRS = 2
 
@@ -66,9 +67,7 @@ class Novelty:
         if len(pairs):
             named = [" with ".join(map(self.choices.label, pair)) for pair in pairs[:_NAMED_PAIRS]]
             rest = len(pairs) - len(named)
-            remarks.append(
-                f"never seen: {', '.join(named)}" + f" and {rest:,} more pair{'s' * (rest > 1)}" * (rest > 0)
-            )
+            remarks.append(f"never seen: {', '.join(named)}" + f" and {counted(rest, 'more pair')}" * (rest > 0))
         return "; ".join(remarks)
 
     @cached_property

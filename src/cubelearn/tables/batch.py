@@ -16,7 +16,7 @@ from cubelearn.bits import BitMatrix, pack, unpack
 from cubelearn.bits.packing import all_rows
 from cubelearn.bits.spill import in_own_pages
 from cubelearn.errors import InputError
-from cubelearn.tables.values import BadValue, Numbers, Values, read_values
+from cubelearn.tables.values import BadValue, Numbers, Values, read_values, unchunked
 
 
 def row_number(row: int) -> str:
@@ -232,8 +232,7 @@ def _pack_flags(column: Any, words: Words) -> bool:
         kind = column.type
         if column.null_count or not (kind == pa.bool_() or pa.types.is_integer(kind) or pa.types.is_floating(kind)):
             return False
-        if isinstance(column, pa.ChunkedArray):
-            column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        column = unchunked(column)
         if kind == pa.bool_() and column.offset % 8 == 0 and len(column):  # Arrow packs booleans as we do.
             size = -(-len(column) // 8)
             words.view(np.uint8)[:size] = np.frombuffer(column.buffers()[1], np.uint8, size, column.offset // 8)

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection
-from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
 from msgspec.structs import replace
 
+from cubelearn.checks import whole
 from cubelearn.errors import InputError
 from cubelearn.tables.categories import ordinal_column, text_column
 from cubelearn.tables.columns import Column, Expansion
@@ -36,8 +36,7 @@ def choose_encoding(
         categorical: Columns whose values are levels, whatever they look like.
         keep: Columns to use even if they look like identifiers or free text.
     """
-    if not isinstance(thresholds, Integral) or thresholds < 1:
-        raise InputError(f"The number of thresholds is {thresholds!r}, but it must be a whole number above 0.")
+    whole("The number of thresholds", thresholds)
     for name in sorted({*categorical, *keep}.difference(summary.names)):
         raise InputError(f"There is no input column named {name!r}.")
     # A weight counts as so many rows, unless the weights are too small to mean that.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cubelearn.tables.encoding import Encoding
+from cubelearn.tables.phrases import counted, first_few
 from cubelearn.tables.target import Target
 
 _LISTED = 12
@@ -48,12 +49,14 @@ class Notes:
     def lines(self) -> list[str]:
         """Write the notes for a person. Long lists of names are cut short."""
         kinds = self.kinds
-        bits = _count(self.encoding.width, "bit")
-        lines = [f"Using {_count(self.rows, 'row')} and {_count(len(kinds), 'column')}, as {bits}."]
+        bits = counted(self.encoding.width, "bit")
+        lines = [f"Using {counted(self.rows, 'row')} and {counted(len(kinds), 'column')}, as {bits}."]
         lines += [f"  {kind}: {_listed(names)}" for kind, names in _by_value(kinds).items()]
         lines += [f"Left out ({why}): {_listed(names)}" for why, names in _by_value(self.encoding.left_out).items()]
         if self.unlabelled:
-            lines.append(f"Left out {_count(self.unlabelled, 'row')} with no target (no value for {self.target.name}).")
+            lines.append(
+                f"Left out {counted(self.unlabelled, 'row')} with no target (no value for {self.target.name})."
+            )
         if self.copies:
             lines.append(
                 f"Warning: {_listed(self.copies)} all but {'copy' if self.copies[1:] else 'copies'} the target "
@@ -70,10 +73,4 @@ def _by_value(mapping: dict[str, str]) -> dict[str, list[str]]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    if len(names) <= 2 * _LISTED:
-        return ", ".join(names)
-    return f"{', '.join(names[:_LISTED])} and {len(names) - _LISTED:,} more"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return first_few(names, _LISTED if len(names) > 2 * _LISTED else len(names))

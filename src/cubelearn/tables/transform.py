@@ -14,6 +14,7 @@ from cubelearn.errors import InputError
 from cubelearn.tables.batch import ArrayBatch, Batch, set_bits
 from cubelearn.tables.columns import Column, Expansion
 from cubelearn.tables.mutations import pack_mutations
+from cubelearn.tables.phrases import first_few
 from cubelearn.tables.sequences import site_labels
 from cubelearn.tables.values import Labels, Values
 
@@ -79,7 +80,7 @@ class Packer:
             if not absent and (self.named or not batch.header.named or set(self.inputs) <= found.keys()):
                 return np.array([found[self.inputs[place]] for place in self.places], np.intp)
             if self.named and batch.header.named:
-                listed = ", ".join(map(repr, absent[:5])) + (f" and {len(absent) - 5} more" if absent[5:] else "")
+                listed = first_few([repr(name) for name in absent], 5)
                 raise InputError(f"The table lacks the column{'s' * (len(absent) > 1)} {listed}, which the model uses.")
         if batch.shape[1] != len(self.inputs):
             raise InputError(

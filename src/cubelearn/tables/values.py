@@ -185,12 +185,18 @@ def _from_numpy(array: NDArray[Any]) -> Values:
     return _from_objects((array.astype(str) if kind == "S" else array).astype(object, copy=False))
 
 
+def unchunked(array: Any) -> Any:
+    """Give an Arrow column as one array, with no copy if it is in one piece."""
+    if not isinstance(array, pa.ChunkedArray):
+        return array
+    return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+
+
 def _from_arrow(array: Any) -> Values:
     kind, types = array.type, pa.types
     if types.is_string_view(kind) or types.is_binary(kind) or types.is_large_binary(kind):
         array = array.cast(pa.large_string())
-    if isinstance(array, pa.ChunkedArray):
-        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    array = unchunked(array)
     if types.is_string(array.type) or types.is_large_string(array.type):
         array = array.dictionary_encode()
     if types.is_dictionary(array.type):

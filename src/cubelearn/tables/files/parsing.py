@@ -15,6 +15,8 @@ from cubelearn.tables.files.furniture import Grid, find_furniture
 from cubelearn.tables.files.layout import Layout
 from cubelearn.tables.files.pieces import Cells, Piece
 from cubelearn.tables.files.spool import Stored
+from cubelearn.tables.phrases import counted
+from cubelearn.tables.values import unchunked
 
 _MOST_PADDING = 10_000_000  # Cells added to short rows, in case they are titles or remarks.
 
@@ -80,7 +82,7 @@ class Chunk(Piece):
             return None
         if table.num_rows != self.lines:
             return None
-        columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+        columns = [unchunked(column) for column in table.columns]
         return Grid(columns, self.first_line + np.arange(self.lines), {}, lambda: _blank_lines(data))
 
     def _parse_irregular(self, data: bytes) -> Grid:
@@ -126,7 +128,7 @@ class Chunk(Piece):
             "A cell is missing, and there is no telling which." if count < width else "Is a cell missing its quotes?"
         )
         return InputError(
-            f"{self.label}, line {line} has {count} field{'s' * (count != 1)}, but the table has {width}. "
+            f"{self.label}, line {line} has {counted(count, 'field')}, but the table has {width}. "
             f"{cause} Mend or remove that line."
         )
 

@@ -27,6 +27,7 @@ from cubelearn.tables.files.spelling import Reading, Spelling
 from cubelearn.tables.files.spool import Spool
 from cubelearn.tables.files.verdict import Judge, shown_marks
 from cubelearn.tables.files.words import listed, quoted
+from cubelearn.tables.phrases import counted
 from cubelearn.tables.source import Source
 
 log = logging.getLogger(__name__)
@@ -107,7 +108,7 @@ class FileTable(Source):
     def label(self) -> str:
         """The files' names, for a message."""
         others = len(self._files) - 1
-        return self._files[0].label + (f" and {others:,} other file{'s' * (others > 1)}" if others else "")
+        return self._files[0].label + (f" and {counted(others, 'other file')}" if others else "")
 
     @property
     def form(self) -> str:

@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
+from cubelearn.tables.phrases import first_few
+
 # Both in lower case. The first mean missing in any column; the second only among numbers and dates.
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "#na", "<na>", "n.a.", "nan", "-nan", "null", "\\n", "-", "--", "."})
 MISSING_NUMBER = MISSING | {
@@ -113,8 +115,7 @@ def quoted(text: str) -> str:
 
 def listed(texts: Sequence[str], most: int = 8) -> str:
     """The first few, for a message."""
-    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(map(quoted, texts[:most])) + more
+    return first_few([quoted(text) for text in texts], most)
 
 
 def name_hint(name: str, names: Sequence[str]) -> str:
