@@ -55,6 +55,8 @@ def test_mutation_lists_and_sites_are_typed_as_they_are(command):
     command("fit t.csv --target y --link identity --out model.json --jobs 1")
     rows = command("suggest model.json --reference A1D,A2D --freeze A1 --freeze A12=A --max-changes 3").rows
     assert rows[0]["variant"] == "A1D,A10D,A11D" and rows[0]["changed"] == "A2 = A, A10D, A11D"
+    shown = command("show model.json --reference WT").out
+    assert "as in the reference" in shown and shown == command("show model.json --reference base").out
 
 
 def test_dates_are_written_so_that_they_read_back(command):

@@ -35,6 +35,14 @@ def test_labels_come_back_as_they_went_in(labels, container):
     assert (predicted, type(predicted[0])) == (y, type(y[0]))
 
 
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_target_left_among_the_inputs_is_refused(frame):
+    table = frame({"a": [0, 1] * 10, "cost": np.arange(20.0)})
+    with pytest.raises(cl.InputError, match="still holds the target 'cost'"):
+        RidgeRegressor().fit(table, table["cost"])
+    assert RidgeRegressor().fit(table, table["cost"] * 2).n_features_in_ == 2
+
+
 def test_weights_equal_repeated_rows():
     weight = np.random.default_rng(0).integers(0, 4, len(TABLE))
     repeated = RidgeRegressor().fit(TABLE.loc[TABLE.index.repeat(weight)], np.repeat(COST, weight))

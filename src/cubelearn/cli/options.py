@@ -27,7 +27,7 @@ class DateOrder(StrEnum):
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...",
+        metavar="FILE",
         help="CSV, TSV (gzip too), Parquet or xlsx files, folders or globs; - is standard input.",
         show_default=False,
     ),

@@ -30,7 +30,10 @@ def read_reference(given: Sequence[str], model: Any, reading: Any) -> pa.Table:
                 raise InputError(f"A reference is one row, but {table.label} has {table.rows:,}.")
             return table.to_arrow()
     base = _base(model.encoding)
-    changed = read_pairs([pair for pair in given if pair != BASE], request)
+    pairs = [pair for pair in given if pair != BASE]
+    if len(model.encoding.expansions) == 1 and len(pairs) == 1 and "=" not in pairs[0]:  # A variant, such as WT.
+        pairs = [f"{model.encoding.expansions[0].name}={pairs[0]}"]
+    changed = read_pairs(pairs, request)
     return pa.table({name: changed.get(name, [base.get(name)]) for name in request.expected})
 
 

@@ -24,6 +24,7 @@ from cubelearn.tables.choice import CONSTANT, EMPTY
 from cubelearn.tables.ingest import Survey
 from cubelearn.tables.inputs import as_table, batches
 from cubelearn.tables.outcomes import Task
+from cubelearn.tables.phrases import counted
 
 logger = logging.getLogger(__name__)
 
@@ -105,8 +106,10 @@ class TableEstimator(TableReader):
         """
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if _holds(X, y):
+            raise InputError(f"X still holds the target {y.name!r}. Drop it, or pass its name: fit(X, {y.name!r}).")
         options: dict[str, Any] = {"groups": groups, "errors": errors, "categorical": categorical, "keep": keep}
-        found = survey(X, _one_dimensional(y), sample_weight, n_jobs=self.n_jobs, **options)
+        found = survey(X, one_dimensional(y), sample_weight, n_jobs=self.n_jobs, **options)
         self._adopt(self._model_of(*self._prepare(found)))
         self._warn_of_left_out()
         return self
@@ -128,7 +131,7 @@ class TableEstimator(TableReader):
         if not encoding.columns:
             reasons = ", ".join(f"{name!r} ({reason})" for name, reason in list(encoding.left_out.items())[:5])
             rows = found.summary.rows
-            raise InputError(f"No column is left to learn from, in {rows:,} sample{'s' * (rows > 1)}: {reasons}.")
+            raise InputError(f"No column is left to learn from, in {counted(rows, 'sample')}: {reasons}.")
         return found.sample(encoding, target, self.n_jobs), encoding, target
 
     def _model_of(self, sample: Sample[Block], encoding: Encoding, target: Target) -> Any:
@@ -218,6 +221,13 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         return (sample if factors.all() else sample.where(_counts, factors)).map(_reweighted, factors)
 
 
+def _holds(X: Any, y: Any) -> bool:
+    """Say whether a pandas or Polars frame has the series `y` as a column."""
+    if not (hasattr(y, "to_frame") and hasattr(y, "equals") and isinstance(X, type(y.to_frame()))):
+        return False
+    return y.name in X.columns and X[y.name].equals(y)
+
+
 def class_totals(block: Block, classes: int) -> Floats:
     """The weight of each class."""
     return np.bincount(block.y, block.weight, classes).astype(np.float64)
@@ -247,7 +257,7 @@ def _reweighted(block: Block, factors: Floats) -> Block:
     return replace(block, weight=block.weights * factors[block.y])
 
 
-def _one_dimensional(y: Any) -> Any:
+def one_dimensional(y: Any) -> Any:
     shape = getattr(y, "shape", None) or (() if isinstance(y, str) else np.asarray(y, dtype=object).shape)
     if len(shape) != 2 or shape[1] != 1:
         return y

@@ -16,7 +16,7 @@ from cubelearn.bits.sample import add
 from cubelearn.checks import seed_of, whole
 from cubelearn.cluster import lazy
 from cubelearn.errors import InputError
-from cubelearn.estimators.base import TableClassifier, _one_dimensional
+from cubelearn.estimators.base import TableClassifier, one_dimensional
 from cubelearn.onebit.classifier import continue_one_bit, learn_one_bit
 from cubelearn.onebit.model import OneBitModel
 from cubelearn.onebit.projection import MAX_BITS
@@ -88,7 +88,7 @@ class OneBitClassifier(TableClassifier):
             raise InputError("This model was saved without its hidden state. Save with resumable=True to go on later.")
         if model is not None:
             self._bits(X)  # Wrong columns get the message that `predict` gives.
-        found = survey(X, _one_dimensional(y), sample_weight, n_jobs=self.n_jobs)
+        found = survey(X, one_dimensional(y), sample_weight, n_jobs=self.n_jobs)
         target = self._stream_target(found, classes)
         if model is None:
             return self._open_stream(found, target)

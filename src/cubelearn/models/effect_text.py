@@ -8,8 +8,8 @@ import numpy as np
 from cubelearn.arrays import Floats
 from cubelearn.models.effect_table import EffectTable
 from cubelearn.models.links import Link, Log, Logit, Probability, Sigmoid, Softmax
-from cubelearn.models.rule_text import counted
 from cubelearn.tables import Target
+from cubelearn.tables.phrases import counted
 
 # A smaller share prints as 0.0%.
 LEAST_SHARE = 0.0005
@@ -104,7 +104,7 @@ def effect_rows(table: EffectTable, link: Link, limit: int | None) -> list[tuple
 
 def remainder(table: EffectTable, shown: int) -> tuple[str, str]:
     """Write the share of the effects after the first `shown`, and how many they are."""
-    return f"{table.shares[shown:].sum():z.1%}", f"in {counted(len(table) - shown, 'smaller term', 'smaller terms')}"
+    return f"{table.shares[shown:].sum():z.1%}", f"in {counted(len(table) - shown, 'smaller term')}"
 
 
 def by_order(shares: dict[int, float]) -> dict[str, float]:

@@ -6,8 +6,9 @@ from typing import Self
 from cubelearn.models.conjunctions import Conjunction, Written, conjunction_of
 from cubelearn.models.expansion import Subcubes
 from cubelearn.models.rule_model import BINARY, RuleModel, both_classes
-from cubelearn.models.rule_text import Line, counted, layout, outcome_columns
+from cubelearn.models.rule_text import Line, layout, outcome_columns
 from cubelearn.tables import Encoding
+from cubelearn.tables.phrases import counted
 
 
 class RuleList(RuleModel, frozen=True, kw_only=True, tag="rule_list"):
@@ -39,7 +40,7 @@ class RuleList(RuleModel, frozen=True, kw_only=True, tag="rule_list"):
         lines: list[Line] = [(place, f"{'else if' if place else 'if'} {text}") for place, text in enumerate(shown)]
         if len(shown) == len(self.rules):
             lines.append((len(shown), "else" if shown else "always"))
-        title = self._title("Rule list", counted(len(self.rules), "rule", "rules"))
+        title = self._title("Rule list", counted(len(self.rules), "rule"))
         return layout(title, outcome_columns(self), lines, len(self.rules) - len(shown))
 
     def subcubes(self, output: int = -1) -> Subcubes:

@@ -13,11 +13,11 @@ from cubelearn.bits import BitMatrix
 from cubelearn.errors import InputError
 from cubelearn.models.conjunctions import Conjunction, Cube, Matcher, conditions_of, cubes_of
 from cubelearn.models.expansion import Subcubes
-from cubelearn.models.rule_text import counted
 from cubelearn.models.spectrum import Spectrum
 from cubelearn.models.to_python import to_python
 from cubelearn.models.to_sql import to_sql
 from cubelearn.tables import Condition, Encoding, Target
+from cubelearn.tables.phrases import counted
 
 BINARY = Target("y", (0, 1))
 
@@ -166,7 +166,7 @@ class RuleModel(Struct, frozen=True, dict=True, kw_only=True, eq=False, omit_def
         return to_python(self, name)
 
     def _title(self, kind: str, parts: str) -> str:
-        return f"{kind} for {self.target.name}: {parts}, {counted(self.n_conditions, 'condition', 'conditions')}"
+        return f"{kind} for {self.target.name}: {parts}, {counted(self.n_conditions, 'condition')}"
 
     def _cubes(self, output: int) -> tuple[list[Cube], Floats]:
         parts = [cubes_of(conjunction) for conjunction in self.conjunctions]

@@ -12,8 +12,9 @@ from cubelearn.models.conjunctions import Conjunction, Written, conjunction_of
 from cubelearn.models.expansion import Subcubes
 from cubelearn.models.links import Identity, Link, Logit, Probability, Softmax
 from cubelearn.models.rule_model import BINARY, RuleModel, both_classes
-from cubelearn.models.rule_text import Line, counted, layout, numbers, outcome_columns
+from cubelearn.models.rule_text import Line, layout, numbers, outcome_columns
 from cubelearn.tables import Encoding
+from cubelearn.tables.phrases import counted
 
 
 class RuleSum(RuleModel, frozen=True, kw_only=True, tag="rule_sum"):
@@ -83,7 +84,7 @@ class RuleSum(RuleModel, frozen=True, kw_only=True, tag="rule_sum"):
             columns += outcome_columns(self)
         shown = self.texts[:-1][:limit]
         lines: list[Line] = [(len(self.rules), "always"), *enumerate(shown)]
-        title = self._title("Rule sum", counted(len(self.rules), "rule", "rules"))
+        title = self._title("Rule sum", counted(len(self.rules), "rule"))
         of = f" of {self.target.classes[-1]}" if self.target.classes and self.outputs == 1 else ""
         return layout(f"{title}; {self.link}{of}", columns, lines, len(self.rules) - len(shown))
 

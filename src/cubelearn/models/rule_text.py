@@ -56,8 +56,3 @@ def layout(title: str, columns: Columns, lines: Sequence[Line], left_out: int) -
     texts = ["rule", *(text for _, text in lines)]
     body = ["  ".join([*map(str.rjust, row, widths), text]) for row, text in zip(rows, texts, strict=True)]
     return "\n".join([title, *body, *[f"… and {left_out:,} more"] * bool(left_out)])
-
-
-def counted(count: int, one: str, many: str) -> str:
-    """Put a number before a noun."""
-    return f"{count:,} {one if count == 1 else many}"

@@ -8,8 +8,9 @@ from cubelearn.errors import InputError
 from cubelearn.models.conjunctions import Conjunction, Literal
 from cubelearn.models.expansion import Subcubes
 from cubelearn.models.rule_model import BINARY, RuleModel, both_classes
-from cubelearn.models.rule_text import Line, counted, layout, outcome_columns
+from cubelearn.models.rule_text import Line, layout, outcome_columns
 from cubelearn.tables import Encoding
+from cubelearn.tables.phrases import counted
 
 Nested: TypeAlias = "float | tuple[int, Nested, Nested]"
 

@@ -32,6 +32,8 @@ PILOT = 12_000
 # A lean fit is cheap enough for a pilot this many times as large.
 _LEAN_PILOTS = 3
 _STAGE = 4
+# With more variables, a scan of most rows in validation is not repeated on all of them.
+_MOST_RESCANNED = 2000
 
 
 def learn_spectrum(
@@ -96,8 +98,9 @@ def _refit(search: Search, likelihood: Likelihood, start: Path | None, blend: Bl
         return search.path(additive, additive)
     if start is None or search.max_terms is not None:
         return search.whole(additive)
+    scans = search.space.size <= _MOST_RESCANNED
     likelihood = replace(additive.likelihood, noise=start.full.likelihood.noise)
-    return search.path(additive, search.resumed(replace(start.full, likelihood=likelihood), 2))
+    return search.path(additive, search.resumed(replace(start.full, likelihood=likelihood), 2, scans))
 
 
 def _grow_in_stages(search: Search, likelihood: Likelihood, start: Path | None, seed: int) -> Path:
