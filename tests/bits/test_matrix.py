@@ -72,3 +72,13 @@ def test_walsh_equals_the_hadamard_matrix(n):
     high, low = 2 ** (n // 2), 2 ** (n - n // 2)
     expected = linalg.hadamard(high, float) @ values.reshape(high, low) @ linalg.hadamard(low, float)
     assert np.allclose(walsh(values), expected.ravel())
+
+
+@pytest.mark.parametrize("n", [2, 9, 12])
+def test_walsh_reads_any_layout_and_leaves_it_alone(n):
+    whole = np.random.default_rng(n).integers(-9, 9, 2**n)
+    frozen = np.append(0.0, whole)[1:]
+    frozen.flags.writeable = False
+    for values in (whole, whole.tolist(), whole.astype(float), whole.astype(">f8"), frozen, frozen.repeat(2)[::2]):
+        assert np.array_equal(walsh(walsh(values)), 2**n * whole)
+        assert np.array_equal(values, whole)

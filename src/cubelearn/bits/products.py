@@ -1,5 +1,7 @@
 """Counts over all pairs of columns, by popcount."""
 
+from typing import Any
+
 import numpy as np
 
 from cubelearn.arrays import Ints, Words
@@ -41,7 +43,7 @@ def gram(a: BitMatrix, mask: Words | None = None) -> Ints:
 
 
 @kernel
-def _aligned(columns: int, depth: int) -> Words:
+def _aligned(columns: Any, depth: int) -> Words:
     """Make room in which every column starts on a cache line, if `depth` is a multiple of 8."""
     room = np.empty(columns * depth + 8, np.uint64)
     skip = (-np.int64(room.ctypes.data) & 63) >> 3

@@ -9,6 +9,7 @@ import numpy as np
 
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits.hashing import mix
+from cubelearn.bits.jit import kernel, trailing_zeros
 from cubelearn.errors import InputError
 
 # The most subsets that a change of basis may list: about 2 GB of working memory.
@@ -82,8 +83,20 @@ def term_keys(terms: Ints, n: int) -> Words:
 
 def terms_of_masks(masks: Ints, n: int) -> Ints:
     """Read integers as terms: bit j stands for variable j."""
-    present = np.unpackbits(masks.astype("<u8")[:, None].view(np.uint8), axis=1, count=n, bitorder="little")
-    return tidy(np.where(present, np.arange(n, dtype=np.int32), np.int32(-1)))
+    words = masks.astype(np.uint64) & np.uint64((1 << n) - 1)
+    terms = np.full((len(words), np.bitwise_count(words).max(initial=0)), -1, np.int32)
+    _list_ones(words, terms)
+    return terms
+
+
+@kernel
+def _list_ones(words: Words, terms: Ints) -> None:
+    for term in range(words.size):
+        bits, place = words[term], 0
+        while bits:
+            terms[term, place] = trailing_zeros(bits)
+            bits &= bits - np.uint64(1)
+            place += 1
 
 
 def all_terms(n: int, degree: int) -> Ints:
