@@ -36,44 +36,42 @@ def predict(
     if not 0 < level < 1:
         raise InputError(f"--level is a share between 0 and 1, such as 0.95, not {level:g}.")
     options.check_outputs([out], [model, *files])
+    from cubelearn import store  # The model alone predicts: its estimator would cost a second, to import scikit-learn.
     from cubelearn.bits.threads import thread_map
     from cubelearn.cli.expectations import for_model
     from cubelearn.cli.sheets import check_format, write_table
-    from cubelearn.estimators.loading import load
     from cubelearn.tables.files import open_table
 
     check_format(out)
-    estimator = load(model).set_params(n_jobs=1)
-    if intervals and not hasattr(estimator, "predict_interval"):
-        raise InputError(f"{model} holds a {type(estimator).__name__}, which gives no intervals.")
-    if rules and not hasattr(estimator, "fired"):
+    saved = store.read(model)
+    if intervals and not hasattr(saved.model, "interval"):
+        raise InputError(f"{model} holds a {saved.estimator}, which gives no intervals.")
+    if rules and not hasattr(saved.model, "fired"):
         raise InputError(f"{model} holds no rules. Fit with --model list, tree or rules.")
-    request = for_model(
-        options.file_request(sheet, encoding, decimal, dates, missing), estimator.model_, estimator.reading_
-    )
+    request = for_model(options.file_request(sheet, encoding, decimal, dates, missing), saved.model, saved.reading)
     with working("Predicting"), open_table(files, request, n_jobs=jobs) as table:
         results.note_reading(table)
 
         def columns(excerpt: "Excerpt") -> list[tuple[str, Any]]:
-            return [*excerpt.carried.items(), *_predictions(estimator, excerpt, level if intervals else None, rules)]
+            return [*excerpt.carried.items(), *_predictions(saved.model, excerpt, level if intervals else None, rules)]
 
         write_table(thread_map(columns, table.excerpts(keep or ()), jobs), out, table.rows)
     if out is not None:
         note(f"Wrote the predictions to {out}.")
 
 
-def _predictions(estimator: Any, rows: "Excerpt", level: float | None, rules: bool) -> list[tuple[str, Any]]:
+def _predictions(model: Any, rows: "Excerpt", level: float | None, rules: bool) -> list[tuple[str, Any]]:
     import pyarrow as pa
 
-    classes = estimator.model_.target.classes
+    classes, bits = model.target.classes, model.encoding.transform(rows)
     if classes is None:
-        columns = [("prediction", estimator.predict(rows))]
+        columns = [("prediction", model.predict(bits))]
     else:
-        chances = estimator.predict_proba(rows)
+        chances = model.predict(bits)
         columns = [("prediction", pa.DictionaryArray.from_arrays(chances.argmax(axis=1), list(classes)))]
         columns += [(f"p_{label}", chance) for label, chance in zip(classes, chances.T, strict=True)]
     if level is not None:
-        columns += zip(("low", "high"), estimator.predict_interval(rows, level).T, strict=True)
+        columns += zip(("low", "high"), model.interval(bits, level).T, strict=True)
     if rules:
-        columns.append(("rules", ["; ".join(fired) for fired in estimator.fired(rows)]))
+        columns.append(("rules", ["; ".join(fired) for fired in model.fired(bits)]))
     return columns

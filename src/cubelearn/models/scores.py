@@ -47,11 +47,13 @@ class Scores(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     @property
     def figures(self) -> list[tuple[str, str, str]]:
         """The score and its companion as text: each one's name, the model's figure and the baseline's."""
-        form = ".1%" if self.metric == "log loss" else ",.0f" if 1000 <= self.companion < 1e12 else ".3g"
         return [
             (self.metric, f"{self.score:z.3f}", f"{self.baseline:z.3f}"),
-            (self.companion_name, f"{self.companion:{form}}", f"{self.baseline_companion:{form}}"),
+            (self.companion_name, self._text(self.companion), self._text(self.baseline_companion)),
         ]
+
+    def _text(self, companion: float) -> str:
+        return format(companion, ".1%" if self.metric == "log loss" else ",.0f" if 100 <= companion < 1e12 else ".3g")
 
     def __str__(self) -> str:
         lines = [f"Scored on {self.rows:,} {self.method}:"]
