@@ -167,3 +167,18 @@ def test_a_value_of_the_wrong_kind_names_its_place():
         binarizer.transform(Pieces(wrong, [50]))
     with pytest.raises(cl.InputError, match="Column 'day': expected dates, but it holds numbers"):
         binarizer.transform(TABLE.assign(day=3))
+
+
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.float32, np.float64])
+def test_a_few_rows_give_the_bits_that_they_give_among_many(dtype):
+    rng = np.random.default_rng(0)
+    X = (np.round(rng.normal(size=(400, 4)), 1) * (rng.random((400, 4)) < 0.6)).astype(dtype)
+    X[:, 0] = X[:, 0] > 0
+    frame = pl.DataFrame(X)
+    holed = frame.with_columns(pl.when(pl.int_range(400) % 7 > 0).then(pl.col("column_1")))
+    mixed = frame.with_columns(pl.col("column_2").cast(pl.Float64))
+    for table in (sparse.csr_array(X), frame, holed, mixed):
+        encoding = cl.Binarizer().fit(table).encoding_
+        expected = encoding.transform(table).to_rows()[:30]
+        assert np.array_equal(encoding.transform(table[:30]).to_rows(), expected)
+    assert np.array_equal(encoding.transform(mixed[:30, ::-1]).to_rows(), expected)

@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cubelearn.arrays import Bools, Words
+from cubelearn.arrays import Bools, Ints, Words
 from cubelearn.bits import BitMatrix, pack, unpack
+from cubelearn.bits.jit import kernel
 from cubelearn.bits.packing import all_rows
 from cubelearn.bits.spill import in_own_pages
 from cubelearn.errors import InputError
@@ -186,11 +187,9 @@ class SparseBatch(Batch):
         return read_values(column)
 
     def _flags(self) -> tuple[BitMatrix, Bools]:
-        cells = self.matrix.tocoo()
-        packed = np.ones(self.shape[1], bool)
-        packed[cells.col[cells.data != 1]] = False
-        bits, kept = BitMatrix.zeros(*self.shape), packed[cells.col]
-        set_bits(bits.words, cells.col[kept], cells.row[kept])
+        starts, rows = self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int32, copy=False)
+        bits, packed = BitMatrix.zeros(*self.shape), np.ones(self.shape[1], bool)
+        _pack_entries(starts, rows, self.matrix.data == 1, bits.words, packed)
         return bits, packed
 
 
@@ -220,6 +219,17 @@ class ColumnBatch(Batch):
 def set_bits(words: Words, columns: Any, rows: Any) -> None:
     """Set the bit of each (column, row) pair."""
     np.bitwise_or.at(words, (columns, rows >> 6), np.uint64(1) << (rows & 63).astype(np.uint64))
+
+
+@kernel
+def _pack_entries(starts: Ints, rows: Ints, ones: Bools, words: Words, packed: Bools) -> None:
+    """Pack each sparse column whose entries are all `ones`, and clear `packed` for the others."""
+    for column in range(packed.size):
+        for entry in range(starts[column], starts[column + 1]):
+            packed[column] &= ones[entry]
+        if packed[column]:
+            for entry in range(starts[column], starts[column + 1]):
+                words[column, rows[entry] >> 6] |= np.uint64(1) << np.uint64(rows[entry] & 63)
 
 
 def _only_flags(array: NDArray[Any]) -> bool:

@@ -48,7 +48,9 @@ class Packer:
         self.numeric = all(column.kind in ("flag", "number") for column in columns)
 
     def quick(self, X: Any) -> BitMatrix | None:
-        """Pack a few rows of a numeric array with the least overhead. Give None for anything else."""
+        """Pack a few rows of numbers of one type with the least overhead. Give None for anything else."""
+        if type(X) is not np.ndarray:
+            X = self._few_rows(X)
         if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == len(self.inputs) and self._suits(X):
             return self._compare(X, self._comparisons[0])
         return None
@@ -70,6 +72,19 @@ class Packer:
             with batch.blaming(places[span]):
                 self._pack_input(batch.values(places[span]), sites, bits.words[own])
         return bits
+
+    def _few_rows(self, X: Any) -> NDArray[Any] | None:
+        """Make an array of a small sparse matrix, or of a small Polars frame that has just our columns."""
+        sparse, polars = hasattr(type(X), "tocsr"), hasattr(type(X), "to_dicts")
+        if not (self.numeric and (sparse or polars)):
+            return None
+        if X.shape[0] > _FEW_ROWS or X.shape[0] * X.shape[-1] > _FEW_CELLS:
+            return None
+        if sparse:
+            return X.toarray()
+        kinds = X.dtypes
+        alike = tuple(X.columns) == self.inputs and kinds.count(kinds[0]) == len(kinds)
+        return X.to_numpy() if alike and kinds[0].to_python() in (bool, int, float) else None
 
     def _match(self, batch: Batch, owner: str) -> Ints:
         """Find each input in use among the batch's columns: by name where both have names, and else by position."""
