@@ -14,7 +14,7 @@ from sklearn.linear_model import LassoCV
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import PolynomialFeatures
 
-_MOST_PRODUCTS = 8000
+_MOST_CELLS = 3e6
 
 
 def one_hot(X: pd.DataFrame) -> np.ndarray:
@@ -25,10 +25,13 @@ def one_hot(X: pd.DataFrame) -> np.ndarray:
 
 def lasso(X: np.ndarray, y: np.ndarray):
     """Cross-validated lasso on all ±1 products to degree 3, or 2 where those are too many."""
-    products = PolynomialFeatures(3 if comb(X.shape[1], 3) <= _MOST_PRODUCTS else 2, interaction_only=True)
+    products = PolynomialFeatures(3 if len(X) * comb(X.shape[1], 3) <= _MOST_CELLS else 2, interaction_only=True)
+    design = products.fit_transform(2 * X - 1)
+    # Equal products only slow the solver down. The first of each is of the lowest degree.
+    distinct = np.unique(np.abs(np.cos(np.arange(len(X))) @ design).round(9), return_index=True)[1]
     with warnings.catch_warnings(action="ignore"):
-        model = LassoCV(alphas=30, cv=3, precompute=False).fit(products.fit_transform(2 * X - 1), y)
-    return lambda rows: model.predict(products.transform(2 * rows - 1))
+        model = LassoCV(alphas=30, cv=3, selection="random", random_state=0).fit(design[:, distinct], y)
+    return lambda rows: model.predict(products.transform(2 * rows - 1)[:, distinct])
 
 
 def boosted(X, y: np.ndarray):

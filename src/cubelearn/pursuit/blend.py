@@ -23,8 +23,6 @@ _CLASS_GAINS = {1: 3, 1.15: 1, 1.4: 0.3, 0.85: 1, 0.7: 1, 0.5: 0.5}
 _POWER = 1.75
 # Folds share their training rows, so each validation row is worth less than one.
 _TEMPER = 0.7
-# The say that errors as ratios have, where the target may be on a log scale.
-_RELATIVE = 0.25
 _SPARSE_ODDS = 12
 _NEGLIGIBLE = 0.12
 
@@ -83,7 +81,7 @@ class Blend:
         return next(place for place, weight in enumerate(self.mix) if weight > 0.25)
 
 
-def blend_of(trials: list[Trial], classes: bool, relative: bool) -> Blend:
+def blend_of(trials: list[Trial], classes: bool, relative: float) -> Blend:
     """Average the blends on a grid by how likely each makes the validation rows."""
     gains = _CLASS_GAINS if classes else _NUMBER_GAINS
     grid = [Blend(mix, gain) for mix, gain in product(_MIXES, gains)]
@@ -91,7 +89,7 @@ def blend_of(trials: list[Trial], classes: bool, relative: bool) -> Blend:
     if getattr(trials[0].likelihood, "tails", None):  # Outliers are to have no say in the blend either.
         errors = np.abs(np.concatenate([trial.errors for trial in trials]))
         cap = 5 * float(np.quantile(errors, 0.5, weights=weights, method="inverted_cdf")) or np.inf
-    losses = validation_losses(trials, grid, classes, relative and cap == np.inf, cap)
+    losses = validation_losses(trials, grid, classes, relative * (cap == np.inf), cap)
     odds = np.outer(list(_MIXES.values()), list(gains.values())).ravel()
     if len(trials) == 1:  # On many rows, small terms that are real show plainly. If they do not, leave them out.
         odds[-len(gains) :] *= _SPARSE_ODDS
@@ -104,9 +102,9 @@ def blend_of(trials: list[Trial], classes: bool, relative: bool) -> Blend:
 
 
 def validation_losses(
-    trials: list[Trial], blends: list[Blend], classes: bool, relative: bool, cap: float = np.inf
+    trials: list[Trial], blends: list[Blend], classes: bool, relative: float, cap: float = np.inf
 ) -> Floats:
-    """Score blends. With `relative`, errors as ratios count too."""
+    """Score blends. `relative` is the say that errors as ratios have, beside errors as differences."""
     mixes, gains = np.array([blend.mix for blend in blends]), np.array([blend.gain for blend in blends])
     totals, weight = np.zeros((2, len(blends))), 0.0
     for trial in trials:
@@ -125,5 +123,5 @@ def validation_losses(
             totals[1] += np.abs(np.log(np.maximum(mean / y, 0.01))) ** _POWER @ weights
     if classes:
         return totals[0] / weight
-    shares = np.array([1 - _RELATIVE, _RELATIVE] if relative else [1, 0])
+    shares = np.array([1 - relative, relative])
     return shares @ np.log(totals / weight + 1e-300) / _POWER

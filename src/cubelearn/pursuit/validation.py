@@ -27,6 +27,8 @@ _ENOUGH = 350
 _BEHIND = 1.0
 # Threads gain nothing on fewer rows, where the time goes to the interpreter.
 _THREADED_ROWS = 600
+# The ratio of the largest target to the least from which on it spans decades.
+_DECADES = 40
 _MANY = 500  # Variables.
 # The rank score that counts as a signal.
 _SIGNAL = 2.3
@@ -88,7 +90,8 @@ class _Study:
         else:
             self.families = number_families(block, settings.ends, settings.link)
         # Where the target spans decades, a miss on a small value matters as much as one on a large value.
-        self.relative = any(family.name == "log" for family in self.families)
+        decades = settings.ends[1] > _DECADES * settings.ends[0]
+        self.relative = any(family.name == "log" for family in self.families) * (0.7 if decades else 0.25)
         self.threads = settings.n_jobs if block.rows >= _THREADED_ROWS else 1
         self.splits = self._splits(LocalSample([replace(block, start=0)], block.rows, space.size, settings.n_jobs))
 
