@@ -155,6 +155,15 @@ def test_a_value_missing_at_random_acts_as_the_average_one():
     assert abs(estimator.terms().set_index("term").effect["dose is missing"]) < 1.3
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("max_degree", [None, 0])
+def test_a_constant_target_beside_replicates_and_missing_values_is_predicted(max_degree):
+    X = pd.DataFrame({"dose": np.tile([1, 2, 3, np.nan], 30)})
+    estimator = cl.SpectrumRegressor(max_degree=max_degree).fit(X, np.full(120, 3.3))
+    np.testing.assert_allclose(estimator.predict(X), 3.3)
+    assert estimator.model_.ceiling is None
+
+
 def test_a_surely_wrong_row_does_not_inflate_the_prior():
     rng = np.random.default_rng(0)
     X = rng.random((1500, 30)) < 0.2

@@ -52,7 +52,7 @@ class Expectations:
     def updated(self, terms: Ints, coefficients: Floats, variances: Floats, shares: Floats) -> "Expectations":
         """Refit the means to a posterior."""
         places = np.flatnonzero(_single(terms) >= 0)
-        variables, means = terms[places, 0], np.zeros(self.means.size)
+        variables, means = _single(terms)[places], np.zeros(self.means.size)
         chosen = self.rare[variables] >= 0
         if chosen.any():
             rows, columns = places[chosen], self.rare[variables[chosen]]

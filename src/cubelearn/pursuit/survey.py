@@ -59,7 +59,7 @@ def _rivals(sample: Sample[Block], space: Space, encoding: Encoding) -> Ints:
 def _ceiling(block: Block, ranks: Ints) -> float | None:
     inputs, places = np.unique(row_keys(block.bits, ranks), return_inverse=True)
     y, repeats = block.y - block.y.mean(), block.rows - inputs.size
-    if repeats < max(_LEAST_REPEATS, 0.01 * block.rows) or not y.any():
+    if repeats < max(_LEAST_REPEATS, 0.01 * block.rows) or not np.ptp(y):
         return None
     within = y - (np.bincount(places, y) / np.bincount(places))[places]
     return max(0.0, float(1 - within @ within / repeats / y.var(ddof=1)))
