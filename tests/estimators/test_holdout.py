@@ -69,8 +69,10 @@ def test_replicates_and_groups_cannot_flatter_the_score(grouped):
     assert estimator.scores_.score < 0.2
 
 
-def test_a_large_table_is_fitted_once_and_scored_on_the_rest(monkeypatch):
-    monkeypatch.setattr(holdout, "_LARGE", 10_000)
+@pytest.mark.parametrize(("large", "wide"), [(10_000, 1000), (50_000, 30)])
+def test_a_large_table_is_fitted_once_and_scored_on_the_rest(large, wide, monkeypatch):
+    monkeypatch.setattr(holdout, "_LARGE", large)
+    monkeypatch.setattr(holdout, "_WIDE", wide)
     X = RNG.integers(0, 2, (20_000, 30))
     y, estimator = X[:, 0] + RNG.normal(0, 0.5, 20_000), Memoriser()
     holdout.fit_scored(estimator, survey(X, y))

@@ -26,7 +26,11 @@ _FEWEST_ROWS = 10
 _ENOUGH_SCORED = 200
 # From here on, a twentieth of the rows or less would add little to a model, and a second fit costs much.
 _LARGE = 100_000
+# So it does with a third as many rows, if they have this many bits.
+_WIDE = 1000
 _SCORED_WHEN_LARGE = 100_000
+# So it does with a third as many rows, if they have this many bits.
+_WIDE = 1000
 _BASELINE_ROWS = 50_000
 
 
@@ -40,7 +44,7 @@ def fit_scored(estimator: TableEstimator, found: Survey) -> Notes:
     notes = Notes(sample.rows, found.unlabelled, encoding, target, copies_of_target(sample, encoding, target))
     seed = getattr(estimator, "random_state", 0)
     seed = seed if isinstance(seed, int) else 0
-    if sample.rows >= _LARGE:
+    if sample.rows * (3 if sample.columns >= _WIDE else 1) >= _LARGE:
         share = min(max(sample.rows // _SCORED_WHEN_LARGE, 20), 250)
         train, held = split(with_folds(sample, share, seed), 0)
         if held.rows <= 0.1 * sample.rows:  # Else the groups are so few that the model would miss these rows.
