@@ -67,7 +67,7 @@ class RuleEstimator(TableEstimator):
         categorical: Collection[str] = (),
         keep: Collection[str] = (),
     ) -> Self:
-        """Learn the rules. Whole weights count as repeated rows, and others are scaled to a mean of 1."""
+        """Learn the rules. Weights that are counts act as repeated rows, and others are scaled to a mean of 1."""
         self._started = time.time()  # Reading the table counts against the limit.
         try:
             return super().fit(X, y, sample_weight, groups=groups, errors=errors, categorical=categorical, keep=keep)

@@ -58,9 +58,10 @@ class Trial:
         """What the full fit of the first sum misses in each row."""
         return self.likelihood.outcome(self.held.y) - self.likelihood.mean(self.etas[0, :, 0])
 
-    def eta(self, blend: "Blend") -> Floats:
-        """Give η, rows by sums."""
-        return self.anchors + blend.gain * (np.tensordot(blend.mix, self.etas, 1) - self.anchors)
+    def blended(self, blends: list["Blend"]) -> Floats:
+        """Give η, blends by rows by sums."""
+        mixes, gains = np.array([blend.mix for blend in blends]), np.array([blend.gain for blend in blends])
+        return self.anchors + gains[:, None, None] * (np.tensordot(mixes, self.etas, 1) - self.anchors)
 
 
 @dataclass(frozen=True)
@@ -105,10 +106,9 @@ def validation_losses(
     trials: list[Trial], blends: list[Blend], classes: bool, relative: float, cap: float = np.inf
 ) -> Floats:
     """Score blends. `relative` is the say that errors as ratios have, beside errors as differences."""
-    mixes, gains = np.array([blend.mix for blend in blends]), np.array([blend.gain for blend in blends])
     totals, weight = np.zeros((2, len(blends))), 0.0
     for trial in trials:
-        eta = trial.anchors + gains[:, None, None] * (np.tensordot(mixes, trial.etas, 1) - trial.anchors)
+        eta = trial.blended(blends)
         y, weights = trial.held.y, trial.held.weights
         weight += weights.sum()
         if eta.shape[2] > 1:

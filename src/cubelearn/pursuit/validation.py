@@ -162,16 +162,15 @@ class _Study:
         first = plain[0] if self.classes else min(plain, key=lambda one: errors[one] * (one.name != "censored"))
         # With very many variables a search is dear, and is spared where a sigmoid alone does far better.
         hopeless = len(starts[first].pool) > _MANY and min(errors.values()) < 0.7 * errors[first]
-        leader = search.path(starts[first], starts[first]) if hopeless else search.whole(starts[first])
+        leader = search.path(starts[first], starts[first] if hopeless else search.grow(starts[first]))
 
         def follower(family: Family) -> Path:
             start = starts[family]
             if family.name != "sigmoid":
                 return search.path(start, start if hopeless else search.follow(start, leader))
             # A sigmoid is there to explain interactions away: it gets its own only if it has done some of that.
-            return (
-                search.whole(start) if errors[family] < (1 - _SATURATING) * errors[first] else search.path(start, start)
-            )
+            earned = errors[family] < (1 - _SATURATING) * errors[first]
+            return search.path(start, search.grow(start) if earned else start)
 
         rest = [family for family in families if family != first]
         paths = [leader, *thread_map(follower, rest, self.threads)]
@@ -202,7 +201,7 @@ def _rank_score(trials: list[Trial], blend: Blend, classes: bool) -> float:
     """Give the t-statistic of the rank correlation of predictions with targets, which wild rows cannot sway."""
     weights = np.concatenate([trial.held.weights for trial in trials])
     y = np.concatenate([trial.held.y for trial in trials])
-    etas = np.concatenate([trial.eta(blend) for trial in trials]).round(6)
+    etas = np.concatenate([trial.blended([blend])[0] for trial in trials]).round(6)
     outcomes = [y == code for code in range(etas.shape[1])] if etas.shape[1] > 1 else [y]
     # A number that recurs exactly with the same prediction is a copy of a row, and no further evidence.
     rows = weights.sum() if classes else min(weights.sum(), np.unique(etas[:, 0] + 1j * y).size)
@@ -211,7 +210,7 @@ def _rank_score(trials: list[Trial], blend: Blend, classes: bool) -> float:
         a, b = _centred_ranks(eta, weights), _centred_ranks(outcome, weights)
         correlation = weights @ (a * b) / (np.sqrt((weights @ a**2) * (weights @ b**2)) or 1.0)
         scores.append(correlation * np.sqrt(max(rows - 2, 0) / max(1 - correlation**2, 1e-9)))
-    return max(float(np.sum(scores) / np.sqrt(len(scores) + classes * (len(scores) > 1))), float(np.max(scores)) - 1)
+    return max(float(np.sum(scores) / np.sqrt(len(scores) + (len(scores) > 1))), float(np.max(scores)) - 1)
 
 
 def _centred_ranks(values: Floats, weights: Floats) -> Floats:
@@ -228,7 +227,7 @@ def _scatter(trials: list[Trial], blend: Blend, clustering: Clustering | None) -
     return Scatter.of(
         link,
         np.concatenate([trial.held.y for trial in trials]),
-        offset + scale * np.concatenate([trial.eta(blend)[:, 0] for trial in trials]),
+        offset + scale * np.concatenate([trial.blended([blend])[0, :, 0] for trial in trials]),
         scale**2 * np.concatenate(variances),
         np.concatenate([trial.held.weights for trial in trials]),
     )
