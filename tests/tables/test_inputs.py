@@ -10,6 +10,7 @@ from naive_encode import Pieces, mixed_table
 from scipy import sparse
 
 import cubelearn as cl
+from cubelearn.tables.inputs import as_table, batches
 
 TABLE = mixed_table(300)
 NUMBERS = np.random.default_rng(0).integers(0, [2, 2, 5, 40], (300, 4)).astype(float)
@@ -182,3 +183,44 @@ def test_a_few_rows_give_the_bits_that_they_give_among_many(dtype):
         expected = encoding.transform(table).to_rows()[:30]
         assert np.array_equal(encoding.transform(table[:30]).to_rows(), expected)
     assert np.array_equal(encoding.transform(mixed[:30, ::-1]).to_rows(), expected)
+
+
+def coded_table(rows, seed):
+    """Numbers that stand for a flag, amounts, levels and two-level columns, with gaps in every other column."""
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([rng.choice(5 if seed else size, rows) for size in (2, 2, 5, 4, 4, 2, 2, 2)]) * 1.0
+    X[:, 2] += rng.choice([0, 0.1, 0.25], rows)
+    X[:, 7] = X[:, 7] + (rng.random(rows) < 0.5) > 0
+    X[:, 1::2][rng.random((rows, 4)) < 0.1] = np.nan
+    X[:, 7] = X[:, 7] if seed else np.nan_to_num(X[:, 7], nan=1)
+    return X
+
+
+@pytest.mark.parametrize("rows", [1, 63, 64, 65, 300])
+@pytest.mark.parametrize("dtype", ["f8", "f4", "f2", ">f8", "i8", "i1", "u2", "?"])
+def test_rows_of_an_array_give_the_bits_of_its_columns(rows, dtype):
+    binarizer = cl.Binarizer(categorical=range(3, 8)).fit(coded_table(200, 0))
+    assert {column.kind for column in binarizer.encoding_.columns} == {"flag", "number", "category", "binary"}
+    X = coded_table(rows, 1)
+    X = (X if "f" in dtype else np.nan_to_num(X)).astype(dtype)
+    columns = pa.table({f"x{index}": column.astype(dtype.lstrip(">")) for index, column in enumerate(X.T)})
+    assert np.array_equal(binarizer.pack(X).words, binarizer.pack(columns).words)
+
+
+@pytest.mark.parametrize("kind", [*FRAMES, *ARRAYS])
+def test_a_packer_of_some_bits_gives_those_bits(kind):
+    X, convert = (TABLE, FRAMES[kind]) if kind in FRAMES else (NUMBERS, ARRAYS[kind])
+    encoding = cl.Binarizer().fit(X).encoding_
+    for wanted in ([], [0], np.arange(1, encoding.width, 5)):
+        packer = encoding.packer_of(np.array(wanted, int))
+        bits = cl.BitMatrix.stack([packer.pack(batch) for batch in batches(as_table(convert(X)))])
+        assert np.array_equal(bits.words[wanted], encoding.transform(X).words[wanted])
+
+
+def test_a_bad_value_is_refused_in_a_column_that_no_rule_tests():
+    table = TABLE[["flag", "age", "day"]]
+    tree = cl.TreeClassifier().fit(table, table["flag"].to_numpy())
+    with pytest.raises(cl.InputError, match="'age', row 0: 'old' is not a number"):
+        tree.predict(table.assign(age="old"))
+    with pytest.raises(cl.InputError, match="expected dates"):
+        tree.predict(table.assign(day=3))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from cubelearn.errors import InputError
 
 # Cells checked and packed at a time, which bounds the temporary arrays.
 _CHUNK = 1 << 20
+# Shared between calls, so never written to.
+_every_row = lru_cache(4)(all_rows)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -140,7 +143,7 @@ class BitMatrix:
         wanted = np.empty(terms.shape, bool)
         wanted[...] = True if values is None else values
         words = np.empty((len(terms), self.words.shape[1]), np.uint64)
-        conjoin(self.words, self._checked(terms), wanted, all_rows(self.rows), words)
+        conjoin(self.words, self._checked(terms), wanted, _every_row(self.rows), words)
         return BitMatrix(words, self.rows)
 
     def parities(self, terms: Ints) -> "BitMatrix":
@@ -169,7 +172,7 @@ class BitMatrix:
 
     def _checked(self, terms: Ints) -> Ints:
         """Kernels do not check bounds, so a variable that is not here must stop before them."""
-        if terms.size and terms.max() >= self.columns:
+        if terms.size and terms.item(terms.argmax()) >= self.columns:
             raise InputError(f"A term uses variable {terms.max()}, but there are only {self.columns} columns.")
         return np.array(terms, np.int32, order="C")
 

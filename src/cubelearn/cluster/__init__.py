@@ -10,6 +10,8 @@ from functools import wraps
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+import numpy as np
+
 from cubelearn.errors import InputError
 
 if TYPE_CHECKING:
@@ -68,7 +70,7 @@ def lazy(method: F) -> F:
 
     @wraps(method)
     def dispatch(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
-        if not is_dask(X):
+        if type(X) is np.ndarray or not is_dask(X):  # A failed look-up shows in the time for one row.
             return method(self, X, *args, **kwargs)
         from cubelearn.cluster.predicting import by_partition
 

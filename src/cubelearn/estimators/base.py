@@ -149,7 +149,7 @@ class TableEstimator(TableReader):
     def _outputs(self, X: Any) -> Floats:
         """The model's output for every row, a batch at a time."""
         model = self._fitted("model_")
-        packer, owner = model.encoding.packer, type(self).__name__
+        packer, owner = getattr(model, "packer", None) or model.encoding.packer, type(self).__name__
         bits = packer.quick(X)
         if bits is not None:
             return model.predict(bits)
@@ -202,8 +202,9 @@ class TableClassifier(ClassifierMixin, TableEstimator):
     @lazy
     def predict(self, X: Any) -> NDArray[Any]:
         """Give each row's likeliest class."""
-        codes = self._outputs(X).argmax(axis=1)
-        return self.classes_[codes]
+        chances = self._outputs(X)
+        tall = len(chances) > 100 and chances.shape[1] == 2  # NumPy is slow to reduce along a short last axis.
+        return self.classes_.take(chances[:, 1] > chances[:, 0] if tall else chances.argmax(axis=1))
 
     def _adopt(self, model: Any, scores: Any = None, reading: Any = None) -> None:
         super()._adopt(model, scores, reading)

@@ -43,14 +43,12 @@ class Basis:
 
     def values(self, bits: BitMatrix, weights: Floats) -> Floats:
         """Evaluate sums, rows by sums, given each one's `weights` as a row."""
-        out = np.empty((bits.rows, len(weights)))
-        first = 0
-        for part in bits.chunks(max(512, _WORKING_BITS // len(self.subsets))):
-            conjunctions = self.conjunctions(part)
-            for column, row in enumerate(weights):
-                out[first : first + part.rows, column] = conjunctions.dot(row)
-            first += part.rows
-        return out
+        if bits.rows > 512 and len(parts := bits.chunks(max(512, _WORKING_BITS // len(self.subsets)))) > 1:
+            return np.concatenate([self.values(part, weights) for part in parts])
+        conjunctions = self.conjunctions(bits)
+        if len(weights) == 1:
+            return conjunctions.dot(weights[0])[:, None]
+        return np.stack([conjunctions.dot(row) for row in weights], axis=1)
 
     def sum(self, bits: BitMatrix, coefficients: Floats) -> Floats:
         """Evaluate one sum of the products."""

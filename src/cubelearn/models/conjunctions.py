@@ -103,6 +103,6 @@ class Matcher:
 
 def first_only(holds: BitMatrix) -> BitMatrix:
     """Keep, in each row, only the first bit that is set."""
-    words = holds.words.copy()
-    words[1:] &= ~np.bitwise_or.accumulate(words[:-1])
+    words = np.bitwise_or.accumulate(holds.words)
+    words[1:] = words[1:] ^ words[:-1]
     return BitMatrix(words, holds.rows)

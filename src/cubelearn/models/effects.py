@@ -15,11 +15,12 @@ from cubelearn.models.coverage import Coverage
 from cubelearn.models.design import Design
 from cubelearn.models.effect_table import EffectTable
 from cubelearn.models.effect_text import describe
-from cubelearn.models.links import Link, Logit, Probability, Softmax
+from cubelearn.models.links import Link, Logit, Probability, Softmax, both_classes
 from cubelearn.models.scatter import Scatter, normal_quantile
 from cubelearn.models.spectrum import Spectrum
 from cubelearn.models.terms import substitute
 from cubelearn.tables import Encoding, Target
+from cubelearn.tables.transform import Packer
 
 
 class EffectModel(Struct, frozen=True, eq=False, dict=True, tag="effects", forbid_unknown_fields=True):
@@ -57,15 +58,15 @@ class EffectModel(Struct, frozen=True, eq=False, dict=True, tag="effects", forbi
     def linear(self, bits: BitMatrix) -> Floats:
         """Give the sums, rows by sums, on the link's scale."""
         parts = [basis.values(bits, weights) for basis, weights in self._evaluators]
-        return parts[0] if len(parts) == 1 else np.hstack(parts)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
     def predict(self, bits: BitMatrix) -> Floats:
         """Give each row's predicted number, or its probability of each class."""
         eta = self.linear(bits)
         if len(self.sums) > 1:
             return self.link.mean(eta)
-        mean = self.link.mean(eta)
-        return mean[:, 0] if self.target.classes is None else np.concatenate([1 - mean, mean], axis=1)
+        mean = self.link.mean(eta[:, 0])
+        return mean if self.target.classes is None else both_classes(mean)
 
     def interval(self, bits: BitMatrix, level: float = 0.95) -> Floats:
         """Give, rows by two, an interval for each row's number, or for its probability of the second of two classes."""
@@ -75,6 +76,11 @@ class EffectModel(Struct, frozen=True, eq=False, dict=True, tag="effects", forbi
         if self.scatter is not None:
             return self.scatter.interval(self.link, eta, variance, level)
         return self.link.mean(eta[:, None] + normal_quantile(level) * np.outer(np.sqrt(variance), [-1, 1]))
+
+    @cached_property
+    def packer(self) -> Packer:
+        """What packs the bits that predictions read."""
+        return self.encoding.packer_of(np.concatenate([part.terms.ravel() for part in self.sums]))
 
     @cached_property
     def spectra(self) -> list[Spectrum]:

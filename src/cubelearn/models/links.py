@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import ArrayLike
 from scipy.special import expit, ndtr
 
 from cubelearn.arrays import Floats
@@ -91,7 +92,7 @@ class Probability(_Link, frozen=True, tag="probability"):
     margin: float = 0.0
 
     def mean(self, eta: Floats) -> Floats:
-        return np.clip(eta, self.margin, 1 - self.margin)
+        return np.minimum(np.maximum(eta, self.margin), 1 - self.margin)
 
     def __str__(self) -> str:
         return "effects add up in probability"
@@ -101,11 +102,20 @@ class Softmax(_Link, frozen=True, tag="softmax"):
     """There is one sum for each class, along the last axis, and the odds of two classes are exp of their difference."""
 
     def mean(self, eta: Floats) -> Floats:
-        odds = np.exp(eta - eta.max(axis=-1, keepdims=True))
-        return odds / odds.sum(axis=-1, keepdims=True)
+        scores = np.ascontiguousarray(eta.T)  # NumPy is slow to reduce along a short last axis.
+        odds = np.exp(scores - np.maximum.reduce(scores))
+        return np.ascontiguousarray((odds / np.add.reduce(odds)).T)
 
     def __str__(self) -> str:
         return "effects add up in each class's log-odds"
 
 
 Link: TypeAlias = Identity | Log | Sigmoid | Censored | Logit | Probability | Softmax
+
+
+def both_classes(probabilities: ArrayLike) -> Floats:
+    """Spell out each probability of class 1 as the probabilities of both classes."""
+    ones = np.asarray(probabilities, np.float64)
+    both = np.empty((len(ones), 2))
+    both[:, 0], both[:, 1] = 1.0 - ones, ones
+    return both

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import ArrayLike
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import BitMatrix
@@ -18,6 +17,7 @@ from cubelearn.models.to_python import to_python
 from cubelearn.models.to_sql import to_sql
 from cubelearn.tables import Condition, Encoding, Target
 from cubelearn.tables.phrases import counted
+from cubelearn.tables.transform import Packer
 
 BINARY = Target("y", (0, 1))
 
@@ -116,8 +116,18 @@ class RuleModel(Struct, frozen=True, dict=True, kw_only=True, eq=False, omit_def
         return sum(condition.count for conditions in self.conditions for condition in conditions)
 
     @cached_property
+    def packer(self) -> Packer:
+        """What packs the bits that the rules test."""
+        tested = [bit for conjunction in self.conjunctions for literal in conjunction for bit in literal.bits]
+        return self.encoding.packer_of(np.array(tested, np.intp))
+
+    @cached_property
     def _matcher(self) -> Matcher:
         return Matcher.of(self.conjunctions)
+
+    @cached_property
+    def _places(self) -> Floats:
+        return np.arange(len(self.values), dtype=np.float64)
 
     def firing(self, bits: BitMatrix) -> BitMatrix:
         """Give a column for each conjunction, set in the rows whose prediction it takes part in."""
@@ -132,8 +142,9 @@ class RuleModel(Struct, frozen=True, dict=True, kw_only=True, eq=False, omit_def
 
     def predict(self, bits: BitMatrix) -> Floats:
         """Give each row's number, or its probability of each class."""
-        places = self.firing(bits).dot(np.arange(len(self.values))).astype(np.intp)
-        return (self.values if self.target.classes else self.values[:, 0]).take(places, axis=0)
+        if self.target.classes is None:
+            return self.firing(bits).dot(self.values[:, 0])
+        return self.values.take(self.firing(bits).dot(self._places).astype(np.intp), axis=0)
 
     def probability(self, X: Any) -> Floats:
         """Give the probability of the last class for rows of plain bits."""
@@ -171,11 +182,3 @@ class RuleModel(Struct, frozen=True, dict=True, kw_only=True, eq=False, omit_def
     def _cubes(self, output: int) -> tuple[list[Cube], Floats]:
         parts = [cubes_of(conjunction) for conjunction in self.conjunctions]
         return [cube for part in parts for cube in part], np.repeat(self.values[:, output], list(map(len, parts)))
-
-
-def both_classes(probabilities: ArrayLike) -> Floats:
-    """Spell out each probability of class 1 as the probabilities of both classes."""
-    ones = np.asarray(probabilities, np.float64)
-    both = np.empty((len(ones), 2))
-    both[:, 0], both[:, 1] = 1 - ones, ones
-    return both

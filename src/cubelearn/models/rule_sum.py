@@ -10,8 +10,8 @@ from cubelearn.bits import BitMatrix
 from cubelearn.errors import InputError
 from cubelearn.models.conjunctions import Conjunction, Written, conjunction_of
 from cubelearn.models.expansion import Subcubes
-from cubelearn.models.links import Identity, Link, Logit, Probability, Softmax
-from cubelearn.models.rule_model import BINARY, RuleModel, both_classes
+from cubelearn.models.links import Identity, Link, Logit, Probability, Softmax, both_classes
+from cubelearn.models.rule_model import BINARY, RuleModel
 from cubelearn.models.rule_text import Line, layout, numbers, outcome_columns
 from cubelearn.tables import Encoding
 from cubelearn.tables.phrases import counted

@@ -7,7 +7,8 @@ from typing import Self, TypeAlias
 from cubelearn.errors import InputError
 from cubelearn.models.conjunctions import Conjunction, Literal
 from cubelearn.models.expansion import Subcubes
-from cubelearn.models.rule_model import BINARY, RuleModel, both_classes
+from cubelearn.models.links import both_classes
+from cubelearn.models.rule_model import BINARY, RuleModel
 from cubelearn.models.rule_text import Line, layout, outcome_columns
 from cubelearn.tables import Encoding
 from cubelearn.tables.phrases import counted

@@ -67,6 +67,11 @@ class Batch(ABC):
     def nbytes(self) -> int:
         """Roughly the memory that the batch holds on to."""
 
+    @property
+    @abstractmethod
+    def plain(self) -> Bools:
+        """Which columns have a type of booleans, integers or floats."""
+
     @abstractmethod
     def _values(self, index: int) -> Values: ...
 
@@ -96,11 +101,15 @@ class Batch(ABC):
     @cached_property
     def flags(self) -> tuple[BitMatrix, Bools]:
         """Pack the columns that hold only 0 and 1, and say which those are. The other columns stay zero."""
-        return self._flags()
+        return self._flags(range(self.shape[1]))
 
-    def _flags(self) -> tuple[BitMatrix, Bools]:
+    def flags_among(self, indexes: Ints) -> tuple[BitMatrix, Bools]:
+        """As `flags`, but columns other than these may be passed over."""
+        return self.__dict__.get("flags") or self._flags(indexes.tolist())
+
+    def _flags(self, indexes: Sequence[int]) -> tuple[BitMatrix, Bools]:
         bits, packed = BitMatrix.zeros(*self.shape), np.zeros(self.shape[1], bool)
-        for index in range(self.shape[1]):
+        for index in indexes:
             packed[index] = _pack_flags(self._raw(index), bits.words[index])
         return bits, packed
 
@@ -130,17 +139,22 @@ class ArrayBatch(Batch):
     def nbytes(self) -> int:
         return self.array.nbytes
 
+    @property
+    def plain(self) -> Bools:
+        return np.full(self.shape[1], self.array.dtype.kind in "biuf")
+
     def _raw(self, index: int) -> Any:
         return self.array[:, index]
 
     def _values(self, index: int) -> Values:
         return read_values(self._raw(index))
 
-    def _flags(self) -> tuple[BitMatrix, Bools]:
-        if self.array.dtype.kind in "biuf" and _only_flags(self.array[:4]):
+    def _flags(self, indexes: Sequence[int]) -> tuple[BitMatrix, Bools]:
+        at_once = self.array.flags.c_contiguous or 2 * len(indexes) > self.shape[1]
+        if at_once and self.array.dtype.kind in "biuf" and _only_flags(self.array[:4]):
             with suppress(InputError):
                 return BitMatrix.from_rows(self.array), np.ones(self.shape[1], bool)
-        return super()._flags()
+        return super()._flags(indexes)
 
 
 @dataclass(eq=False)
@@ -158,10 +172,14 @@ class BitBatch(Batch):
     def nbytes(self) -> int:
         return self.bits.words.nbytes
 
+    @property
+    def plain(self) -> Bools:
+        return np.ones(self.shape[1], bool)
+
     def _values(self, index: int) -> Values:
         return Numbers(unpack(self.bits.words[index], self.bits.rows).view(np.uint8))
 
-    def _flags(self) -> tuple[BitMatrix, Bools]:
+    def _flags(self, indexes: Sequence[int]) -> tuple[BitMatrix, Bools]:
         return self.bits, np.ones(self.shape[1], bool)
 
 
@@ -180,13 +198,17 @@ class SparseBatch(Batch):
     def nbytes(self) -> int:
         return self.matrix.data.nbytes + self.matrix.indices.nbytes
 
+    @property
+    def plain(self) -> Bools:
+        return np.full(self.shape[1], self.matrix.dtype.kind in "biuf")
+
     def _values(self, index: int) -> Values:
         entries = slice(*self.matrix.indptr[index : index + 2])
         column = np.zeros(self.shape[0], self.matrix.dtype)
         column[self.matrix.indices[entries]] = self.matrix.data[entries]
         return read_values(column)
 
-    def _flags(self) -> tuple[BitMatrix, Bools]:
+    def _flags(self, indexes: Sequence[int]) -> tuple[BitMatrix, Bools]:
         starts, rows = self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int32, copy=False)
         bits, packed = BitMatrix.zeros(*self.shape), np.ones(self.shape[1], bool)
         _pack_entries(starts, rows, self.matrix.data == 1, bits.words, packed)
@@ -208,6 +230,10 @@ class ColumnBatch(Batch):
     @property
     def nbytes(self) -> int:
         return sum(column.nbytes for column in self.columns)
+
+    @property
+    def plain(self) -> Bools:
+        return np.array([_is_plain(column) for column in self.columns], bool)
 
     def _raw(self, index: int) -> Any:
         return self.columns[index]
@@ -236,20 +262,27 @@ def _only_flags(array: NDArray[Any]) -> bool:
     return np.count_nonzero(array == 1) + np.count_nonzero(array == 0) == array.size
 
 
+def _is_plain(column: Any) -> bool:
+    if isinstance(column, pa.ChunkedArray | pa.Array):
+        return pa.types.is_boolean(kind := column.type) or pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    return isinstance(column, np.ndarray) and column.dtype.kind in "biuf"
+
+
 def _pack_flags(column: Any, words: Words) -> bool:
     """Pack a column into `words` if it holds only 0 and 1, and say whether it did."""
-    if isinstance(column, pa.ChunkedArray | pa.Array):
-        kind = column.type
-        if column.null_count or not (kind == pa.bool_() or pa.types.is_integer(kind) or pa.types.is_floating(kind)):
+    if not _is_plain(column):
+        return False
+    if not isinstance(column, np.ndarray):
+        if column.null_count:
             return False
         column = unchunked(column)
-        if kind == pa.bool_() and column.offset % 8 == 0 and len(column):  # Arrow packs booleans as we do.
+        if column.type == pa.bool_() and column.offset % 8 == 0 and len(column):  # Arrow packs booleans as we do.
             size = -(-len(column) // 8)
             words.view(np.uint8)[:size] = np.frombuffer(column.buffers()[1], np.uint8, size, column.offset // 8)
             words[-1] &= all_rows((len(column) - 1) % 64 + 1)[0]
             return True
         column = column.to_numpy(zero_copy_only=False)
-    if not isinstance(column, np.ndarray) or column.dtype.kind not in "biuf" or not _only_flags(column[:64]):
+    if not _only_flags(column[:64]):
         return False
     column = np.ascontiguousarray(column)
     ones = column == 1

@@ -80,6 +80,10 @@ class Encoding(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknow
         """What applies this encoding to one batch."""
         return Packer(self.inputs, self.columns, self.expansions, self.named)
 
+    def packer_of(self, bits: Ints) -> Packer:
+        """As `packer`, but quicker, since it may leave all bits but these at zero."""
+        return Packer(self.inputs, self.columns, self.expansions, self.named, bits)
+
     @cached_property
     def starts(self) -> Ints:
         """Column c has the bits from `starts[c]` up to `starts[c + 1]`."""

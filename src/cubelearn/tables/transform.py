@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cubelearn.arrays import Bools, Floats, Ints, Words
+from cubelearn.arrays import Ints, Words
 from cubelearn.bits import BitMatrix, pack
 from cubelearn.errors import InputError
 from cubelearn.tables.batch import ArrayBatch, Batch, set_bits
 from cubelearn.tables.columns import Column, Expansion
+from cubelearn.tables.comparisons import Comparisons, comparable, is_native
 from cubelearn.tables.mutations import pack_mutations
 from cubelearn.tables.phrases import first_few
 from cubelearn.tables.sequences import site_labels
 from cubelearn.tables.values import Labels, Values
 
-# Up to so many rows, one comparison for all bits beats a pass for each column.
+# Up to so many rows are packed with no batches made, whatever their layout.
 _FEW_ROWS = 256
 _FEW_CELLS = 1 << 22
+# Packing this many flags of one byte costs as much as one comparison.
+_BYTES_PER_COMPARISON = 4
 
 
 class Packer:
@@ -28,10 +31,16 @@ class Packer:
 
     Attributes:
         spans: For each input in use: its place among all inputs, its columns, and the range of their bits.
+        wanted: For each bit, whether it must be packed. The others may stay zero, but their columns are still checked.
     """
 
     def __init__(
-        self, inputs: Sequence[str], columns: Sequence[Column], expansions: Sequence[Expansion], named: bool
+        self,
+        inputs: Sequence[str],
+        columns: Sequence[Column],
+        expansions: Sequence[Expansion],
+        named: bool,
+        wanted: Ints | None = None,
     ) -> None:
         self.inputs, self.columns, self.named = tuple(inputs), columns, named
         self.expansions = {expansion.name: expansion for expansion in expansions}
@@ -45,45 +54,52 @@ class Packer:
         self.places = np.array([place for place, _, _ in self.spans], np.intp)
         self.firsts = np.array([bits.start for _, _, bits in self.spans], np.intp)
         self.flags = np.array([sites[0].kind == "flag" for _, sites, _ in self.spans], bool)
-        self.numeric = all(column.kind in ("flag", "number") for column in columns)
+        self.wanted = np.ones(self.width, bool) if wanted is None else np.isin(np.arange(self.width), wanted)
+        self._used = np.logical_or.reduceat(self.wanted, self.firsts) if self.spans else self.flags
+        # Inputs with no wanted bit, of a kind in which no plain number can be at fault.
+        exacting = [sites[0].kind in ("date", "time") or sites[0].source is not None for _, sites, _ in self.spans]
+        self._idle = ~self._used & ~np.array(exacting, bool)
+        self._by_input: dict[int, Comparisons] = {}
 
     def quick(self, X: Any) -> BitMatrix | None:
         """Pack a few rows of numbers of one type with the least overhead. Give None for anything else."""
         if type(X) is not np.ndarray:
             X = self._few_rows(X)
-        if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == len(self.inputs) and self._suits(X):
-            return self._compare(X, self._comparisons[0])
+        if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == len(self.inputs) and len(X) <= _FEW_ROWS:
+            return self._compare(X) if self._comparable and X.dtype.kind in "biuf" else None
         return None
 
     def pack(self, batch: Batch, owner: str = "the model") -> BitMatrix:
         """Pack a batch. `owner` is who to name if it has the wrong number of columns."""
         places = self._match(batch, owner)
         if isinstance(batch, ArrayBatch) and self._suits(batch.array):
-            return self._compare(batch.array, np.repeat(places, np.diff(self.firsts, append=self.width)))
-        bits, ready = BitMatrix.zeros(batch.shape[0], self.width), np.zeros(len(self.spans), bool)
-        if self.flags.any():
-            flags, packed = batch.flags
-            ready = self.flags & packed[places]
+            return self._compare(batch.array, places[self._used])
+        bits = BitMatrix.zeros(batch.shape[0], self.width)
+        ready = np.zeros(len(self.spans), bool) if self._used.all() else self._idle & batch.plain[places]
+        if (asked := self.flags & ~ready).any():
+            flags, packed = batch.flags_among(places[asked])
+            copied = asked & packed[places]
+            ready |= copied
             if ready.all() and self.width == flags.columns and np.array_equal(places, self.firsts):
                 return flags
-            bits.words[self.firsts[ready]] = flags.words[places[ready]]
-        for span in np.flatnonzero(~ready):
-            _, sites, own = self.spans[span]
+            bits.words[self.firsts[copied]] = flags.words[places[copied]]
+        for span in np.flatnonzero(~ready).tolist():
             with batch.blaming(places[span]):
-                self._pack_input(batch.values(places[span]), sites, bits.words[own])
+                self._pack_input(batch.values(places[span]), span, bits.words)
         return bits
 
     def _few_rows(self, X: Any) -> NDArray[Any] | None:
         """Make an array of a small sparse matrix, or of a small Polars frame that has just our columns."""
         sparse, polars = hasattr(type(X), "tocsr"), hasattr(type(X), "to_dicts")
-        if not (self.numeric and (sparse or polars)):
+        if not (self._comparable and (sparse or polars)):
             return None
         if X.shape[0] > _FEW_ROWS or X.shape[0] * X.shape[-1] > _FEW_CELLS:
             return None
         if sparse:
             return X.toarray()
         kinds = X.dtypes
-        alike = tuple(X.columns) == self.inputs and kinds.count(kinds[0]) == len(kinds)
+        ours = tuple(X.columns) == self.inputs or (not self.named and set(X.columns).isdisjoint(self.inputs))
+        alike = ours and kinds and kinds.count(kinds[0]) == len(kinds)
         return X.to_numpy() if alike and kinds[0].to_python() in (bool, int, float) else None
 
     def _match(self, batch: Batch, owner: str) -> Ints:
@@ -103,14 +119,19 @@ class Packer:
             )
         return self.places
 
-    def _pack_input(self, values: Values, sites: list[Column], words: Words) -> None:
-        first = sites[0]
+    def _pack_input(self, values: Values, span: int, all_words: Words) -> None:
+        _, sites, own = self.spans[span]
+        first, words = sites[0], all_words[own]
         expansion = self.expansions.get(first.input)
         if expansion is None and first.numeric:
-            scale = first.kind if first.kind == "date" or first.kind == "time" else "number"
-            _pack_numbers(values.as_numbers(scale).values, first, words)
+            numbers = values.as_numbers(first.kind if first.kind == "date" or first.kind == "time" else "number").values
+            if span not in self._by_input:
+                self._by_input[span] = Comparisons([self._compared(span, 0)])
+            floats = numbers if numbers.dtype.kind == "f" else numbers.astype(float)  # Each type compiles anew.
+            self._by_input[span].pack(floats[:, None], all_words)
         elif expansion is None:
-            _pack_labels(values.as_labels(), first, words)
+            if self._used[span]:
+                _pack_labels(values.as_labels(), first, words)
         elif expansion.kind == "mutations":
             pack_mutations(values.as_labels(), sites, words)
         else:
@@ -121,41 +142,30 @@ class Packer:
                 words = words[site.width :]
 
     def _suits(self, array: NDArray[Any]) -> bool:
-        rows = len(array)
-        return self.numeric and rows <= _FEW_ROWS and rows * self.width <= _FEW_CELLS and array.dtype.kind in "biuf"
+        """Say whether an array is best read row by row, and not by columns or as ready-made flags."""
+        if array.dtype.kind not in "biuf" or not self._comparable:
+            return False
+        if len(array) <= _FEW_ROWS and not self.flags.all():
+            return True
+        cost = np.count_nonzero(self._used) * (_BYTES_PER_COMPARISON if array.itemsize == 1 else 1)
+        return is_native(array) and not (self.flags.all() and array.shape[1] <= cost)
 
     @cached_property
-    def _comparisons(self) -> tuple[Ints, Floats, Bools]:
-        """For each bit: its input, the number to exceed, and its value where the input is missing."""
-        cuts = [cut for column in self.columns for cut in (*column.cuts, *[np.inf] * column.missing)]
-        absent = [column.missing_cell in column.cells_of(bit) for column in self.columns for bit in range(column.width)]
-        sources = np.repeat(self.places, np.diff(self.firsts, append=self.width))
-        return sources, np.array(cuts, float)[:, None], np.array(absent, bool)[:, None]
+    def _comparable(self) -> bool:
+        return all(map(comparable, self.columns))
 
-    def _compare(self, array: NDArray[Any], sources: Ints) -> BitMatrix:
-        _, cuts, absent = self._comparisons
-        values = array.T.take(sources, axis=0)
-        flags = values > _in_precision(cuts, values)
-        if values.dtype.kind == "f":
-            np.copyto(flags, absent, where=values != values)
-        return BitMatrix.from_columns(flags)
+    @cached_property
+    def _comparisons(self) -> Comparisons:
+        return Comparisons(self._compared(span, self.spans[span][0]) for span in np.flatnonzero(self._used).tolist())
 
+    def _compared(self, span: int, place: int) -> tuple[int, Column, int, list[int]]:
+        _, (column,), own = self.spans[span]
+        return place, column, own.start, self.wanted[own].nonzero()[0].tolist()
 
-def _in_precision(cuts: Floats, values: NDArray[Any]) -> NDArray[Any]:
-    """Round thresholds as narrow floats were rounded, so that a float32 0.1 is not above 0.1."""
-    if values.dtype.kind != "f" or values.itemsize >= 8:
-        return cuts
-    with np.errstate(over="ignore"):
-        return cuts.astype(values.dtype)
-
-
-def _pack_numbers(values: NDArray[Any], column: Column, words: Words) -> None:
-    if values.dtype.kind != "f":
-        values = values.astype(np.float32 if values.itemsize <= 2 else np.float64)
-    cuts = _in_precision(np.array(column.cuts, float), values)
-    words[: cuts.size] = pack(values > cuts[:, None])
-    if (missing := np.isnan(values)).any():
-        words[slice(-1, None) if column.missing else slice(column.fill)] |= pack(missing)
+    def _compare(self, array: NDArray[Any], sources: Ints | None = None) -> BitMatrix:
+        bits = BitMatrix.zeros(len(array), self.width)
+        self._comparisons.pack(array, bits.words, sources)
+        return bits
 
 
 def _pack_labels(labels: Labels, column: Column, words: Words) -> None:

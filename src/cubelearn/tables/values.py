@@ -60,8 +60,10 @@ class Numbers:
     def as_labels(self) -> "Labels":
         """Take each different value as a level."""
         values = self.values
-        if values.dtype.kind != "f" and values.size and values.min() >= 0 and values.max() < 128:  # Codes already.
-            return Labels(values.astype(np.int8), np.arange(int(values.max()) + 1).astype(values.dtype).tolist())
+        if values.size and values.min() >= 0 and (most := values.max()) < 128:
+            codes: Ints = values.astype(np.int8)
+            if values.dtype.kind != "f" or (codes == values).all():  # Codes already.
+                return Labels(codes, np.arange(int(most) + 1).astype(values.dtype).tolist())
         levels, codes = np.unique(values, return_inverse=True)
         return Labels.of(codes, levels.tolist())
 
@@ -102,7 +104,7 @@ class Labels:
 
     def lookup(self, table: Any, missing: Any, dtype: Any) -> NDArray[Any]:
         """Give each row its level's entry in `table`."""
-        return np.array([*table, missing], dtype)[self.codes]
+        return np.array([*table, missing], dtype).take(self.codes)
 
     def places_among(self, known: Sequence[Any], unseen: int) -> list[int]:
         """Find each level among known ones. Where either side is not text, 1, "1.0", "01" and true are all one."""
@@ -163,9 +165,10 @@ def read_values(column: Any) -> Values:
     if column.dtype.name.startswith("period"):
         column = column.dt.start_time
     if column.dtype.name == "category":
-        if len(column.cat.categories) > max(len(column), MAX_LEVELS):
-            column = column.cat.remove_unused_categories().cat.as_unordered()
-        return Labels.of(column.cat.codes.to_numpy(), column.cat.categories.tolist(), bool(column.cat.ordered))
+        coded = column.array
+        if len(coded.categories) > max(len(coded), MAX_LEVELS):
+            coded = coded.remove_unused_categories().as_unordered()
+        return Labels.of(coded.codes, coded.categories.tolist(), bool(coded.ordered))
     if isinstance(column.dtype, np.dtype):
         return _from_numpy(column.to_numpy())
     if hasattr(column.array, "__arrow_array__") and column.dtype.kind != "O":
