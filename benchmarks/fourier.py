@@ -1,17 +1,14 @@
-"""The Fourier learners: their errors on planted concepts, under three distributions, and their speed."""
+"""The Fourier learners: their errors on planted concepts, under three distributions."""
 
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy.linalg.blas import ssyrk
-from threadpoolctl import threadpool_limits
 
 import cubelearn as cl
 from benchmarks.datasets import planted
-from benchmarks.measure import best_time, print_table
+from benchmarks.measure import print_table
 from cubelearn import fourier
-from cubelearn.bits.products import gram
 
 ROWS = 100_000
 
@@ -83,32 +80,8 @@ def distributions(concepts):
             yield title, name, *cells
 
 
-def packed(rows, n):
-    rng = np.random.default_rng(0)
-    bits = cl.BitMatrix(rng.integers(0, 2**64, (n, rows // 64), np.uint64), rows // 64 * 64)
-    return bits, rng.random(bits.rows) < fourier.random_list(n, 12).probability(bits)
-
-
-def speed():
-    bits, y = packed(1_000_000, 1000)
-    for title, options in (("rows alone", {}), ("ε = 0.25", {"epsilon": 0.25})):
-        call = partial(fourier.learn_decision_list, bits, y, n_jobs=1, **options)
-        yield f"Algorithm 1, 1,000,000 × 1,000, {title}", best_time(call, 2), ""
-    bits, y = packed(100_000, 1000)
-    dense = np.asfortranarray(bits.to_rows(), np.float32)
-    with threadpool_limits(1):
-        blas = best_time(lambda: ssyrk(1.0, dense, trans=1), 2)
-    for title, seconds in (
-        ("float32 BLAS `syrk`, 100,000 × 1,000", blas),
-        ("The pair kernel alone", best_time(lambda: gram(bits), 5)),
-        ("`coefficients(bits, y, degree=2)`", best_time(lambda: fourier.coefficients(bits, y, 2, n_jobs=1), 5)),
-    ):
-        yield title, seconds, blas / seconds
-
-
 def run(shared: Path) -> None:
     concepts = planted(shared)
     print_table("Mean |p̂ − p| from 100,000 rows alone", ["Concept", "Mean of 10 seeds", "Worst"], accuracy(concepts))
     header = ["Concept", "Bits", "Fourier learner", "SpectrumClassifier", "RuleListClassifier or TreeClassifier"]
     print_table("Other distributions, n = 50, mean of 3 seeds", header, distributions(concepts))
-    print_table("Speed on one thread", ["Call", "Seconds", "Times BLAS's speed"], speed())

@@ -7,7 +7,6 @@ and `pip install shapiq`, and are left out without it.
 import csv
 import time
 from collections.abc import Callable, Iterator
-from importlib.util import find_spec
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ import numpy as np
 
 import cubelearn as cl
 from benchmarks.measure import geometric_mean, print_table
+from benchmarks.peers import missing, odd_shap
 from cubelearn.models.expansion import Subcubes
 
 SEEDS = range(3)
@@ -25,9 +25,10 @@ NETWORKS = ("resnet", "sentiment", "vit")
 def run(shared: Path) -> None:
     tabulated_games(shared / "data" / "games")
     large_games()
-    own_time()
     planted_spectrum()
-    if find_spec("shapiq"):
+    if missing("shapiq"):
+        print(f"\n{missing('shapiq')}: OddSHAP and the exact computer are skipped.")
+    else:
         exact_indices(shared / "data" / "games")
 
 
@@ -55,20 +56,11 @@ def large_games() -> None:
             for name, game in games:
                 ours = [cl.explain(game, game.n, budget, random_state=seed) for seed in SEEDS]
                 error = float(np.mean([_error(e.shapley, game.shapley()) for e in ours]))
-                peer = _odd_shap_error(game, budget) if find_spec("shapiq") else np.nan
+                peer = np.nan if missing("shapiq") else _odd_shap_error(game, budget)
                 yield [name, budget, error, peer, error / peer, _coverage(ours, game.shapley())]
 
     header = ["Model", "Queries", "Shapley error", "OddSHAP", "Ratio", "Coverage"]
     print_table("LightGBM on digits, 64 features", header, rows())
-
-
-def own_time() -> None:
-    rng = np.random.default_rng(0)
-    games = {"trees": (64, next(_digit_games())[1])} | {f"network {n}": (n, _network(n, rng)) for n in (16, 40)}
-    _without_queries(games["trees"][1], 64, 1024)  # Compiles the kernels.
-    budgets = (256, 1024, 4000, 16000)
-    rows = ([name, *(_without_queries(f, n, budget)[1] for budget in budgets)] for name, (n, f) in games.items())
-    print_table("CPU seconds, without f", ["Game", *(f"{budget:,} queries" for budget in budgets)], rows)
 
 
 def planted_spectrum() -> None:
@@ -139,16 +131,8 @@ def _leaves(node: dict[str, Any], row: np.ndarray, mean: np.ndarray, path: tuple
         yield from _leaves(on, row, mean, (*path, (column, True)))
 
 
-def _network(n: int, rng: np.random.Generator) -> Callable[[np.ndarray], np.ndarray]:
-    first, second = rng.normal(size=(n, 32)) * rng.gamma(2, 1, (n, 1)) / n**0.5, rng.normal(size=32) / 4
-    return lambda x: np.tanh(np.maximum(x @ first, 0) @ second)
-
-
 def _odd_shap_error(game: cl.Spectrum, budget: int) -> float:
-    from shapiq.approximator import OddSHAP
-
-    runs = [OddSHAP(n=game.n, random_state=seed).approximate(budget, game) for seed in SEEDS]
-    return float(np.mean([_error(np.array([found[(j,)] for j in range(game.n)]), game.shapley()) for found in runs]))
+    return float(np.mean([_error(odd_shap(game, game.n, budget, seed), game.shapley()) for seed in SEEDS]))
 
 
 def _without_queries(f: Callable[[np.ndarray], np.ndarray], n: int, budget: int) -> tuple[Any, float]:

@@ -1,4 +1,4 @@
-"""The one-bit theory, learners and solver, beside NumPy, CP-SAT and HiGHS. Everything runs on one thread."""
+"""The one-bit classifier's accuracy, and the systems that the solver can meet, beside CP-SAT and HiGHS. One thread."""
 
 import tempfile
 from collections.abc import Callable
@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -14,47 +13,17 @@ from sklearn.model_selection import train_test_split
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import best_time, print_table, timed
+from benchmarks.measure import print_table, timed
+from benchmarks.peers import cp_sat, highs
 from cubelearn import OneBitClassifier, onebit
 from cubelearn.onebit.vertices import random_vertices
 
 
 def run(shared: Path) -> None:
     with threadpool_limits(1):
-        speeds()
         digits()
         solver()
         peers()
-
-
-def speeds() -> None:
-    rng, n = np.random.default_rng(0), 10**6
-    packed = list(random_vertices(n, 1000, rng))
-    plain = [example.signs()[0].astype(np.int8) for example in packed[:100]] * 10
-
-    def ours() -> None:
-        learner = onebit.HarmonicUpdate(n)
-        for example in packed:
-            learner.partial_fit(example)
-
-    def in_numpy() -> None:
-        weights, coins = np.ones(n, np.int8), np.empty(n, np.float32)
-        for t, example in enumerate(plain, 1):
-            np.copyto(weights, example, where=rng.random(dtype=np.float32, out=coins) < 1 / t)
-
-    X, y = load_digits(return_X_y=True)
-    classifier = OneBitClassifier(n_jobs=1).fit(X, y)
-    weights = classifier.weights_.T.astype(np.float32, order="C")
-    pairs = [("1,000 harmonic updates, n = 10⁶", best_time(ours), timed(in_numpy)[1])]
-    for rows in (540, 20_000):
-        codes = classifier.project(np.resize(X, (rows, 64)))
-        floats = codes.signs().astype(np.float32)
-        times = (best_time(call, 9) for call in (partial(classifier.predict, codes), partial(np.dot, floats, weights)))
-        pairs.append((f"Predict {rows:,} × 4,096 × 10", *times))
-    rows = [(name, 1000 * own, 1000 * peer, peer / own) for name, own, peer in pairs]
-    slowest = max(best_time(partial(onebit.success_probability, n, m)) for m in (2, 30, 347, 1000))
-    rows.append(("`success_probability`, n = 10⁶, slowest m", 1000 * slowest, "", ""))
-    print_table("Speed", ("Job", "cubelearn, ms", "NumPy, ms", "Ratio"), rows)
 
 
 def digits(splits: int = 10) -> None:
@@ -110,31 +79,3 @@ def _tries(method: Callable[..., np.ndarray | None], n: int, load: float, limit:
 
 def solve(U: np.ndarray, limit: float) -> np.ndarray:
     return onebit.solve(U, time_limit=limit, n_jobs=1).weights
-
-
-def cp_sat(U: np.ndarray, limit: float) -> np.ndarray | None:
-    """In local-search mode. Building the model does not count against its limit."""
-    from ortools.sat.python import cp_model
-
-    model, search = cp_model.CpModel(), cp_model.CpSolver()
-    x = [model.new_bool_var("") for _ in range(U.shape[1])]
-    for row, least in zip(U.tolist(), _least(U).tolist(), strict=True):
-        model.add(cp_model.LinearExpr.weighted_sum(x, row) >= least)
-    options = search.parameters
-    options.max_time_in_seconds, options.num_workers, options.use_ls_only = limit, 1, True
-    options.cp_model_presolve, options.symmetry_level = False, 0
-    found = search.solve(model) in (cp_model.OPTIMAL, cp_model.FEASIBLE)
-    return 2 * np.array([search.value(bit) for bit in x]) - 1 if found else None
-
-
-def highs(U: np.ndarray, limit: float) -> np.ndarray | None:
-    n, constraints = U.shape[1], LinearConstraint(U, _least(U))
-    found = milp(
-        np.zeros(n), integrality=np.ones(n), bounds=Bounds(0, 1), constraints=constraints, options={"time_limit": limit}
-    )
-    return None if found.x is None else 2 * np.rint(found.x) - 1
-
-
-def _least(U: np.ndarray) -> np.ndarray:
-    """With w = 2x − 1, ⟨w, u⟩ ≥ 0 says that ⟨x, u⟩ is at least this."""
-    return (U.sum(axis=1, dtype=int) + 1) // 2

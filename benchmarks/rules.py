@@ -1,18 +1,16 @@
-"""Lists, trees and rule sums against CART and LightGBM: on public tables, on planted concepts, and for speed."""
+"""Lists, trees and rule sums against CART and LightGBM, on public tables and planted concepts."""
 
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import lightgbm as lgb
 import numpy as np
 import pandas as pd
-from sklearn.tree import DecisionTreeClassifier
 
 import cubelearn as cl
 from benchmarks.datasets import planted, split_rows, table
-from benchmarks.measure import best_time, print_table, timed
-from benchmarks.peers import boosted_classes
+from benchmarks.measure import print_table, timed
+from benchmarks.peers import by_class, cart, lightgbm
 
 TABLES = [
     *("heart", "vote", "breast_w", "titanic", "tictactoe", "german", "kr_vs_kp", "compas"),
@@ -24,31 +22,6 @@ OURS = {
     "sum 40": partial(cl.RuleSumClassifier, 40),
     "spectrum": cl.SpectrumClassifier,
 }
-
-
-def cart(X, y, leaves=16, **settings):
-    """An entropy tree with Laplace-smoothed leaves."""
-    tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, random_state=0, **settings).fit(X, y)
-    counts = np.ones((tree.tree_.node_count, y.max() + 1))
-    np.add.at(counts, (tree.apply(X), y), 1)
-    return lambda rows: (counts / counts.sum(axis=1, keepdims=True))[tree.apply(rows)]
-
-
-def lightgbm(X, y, cross_validated=False):
-    """LightGBM at a learning rate of 0.05, with its rounds from a fifth of the rows or from three folds."""
-    settings = {"objective": "binary"} if y.max() == 1 else {"objective": "multiclass", "num_class": y.max() + 1}
-    settings |= {"learning_rate": 0.05, "num_threads": 1, "verbose": -1}
-    stop, cut = [lgb.early_stopping(50, verbose=False)], 0 if cross_validated else len(y) // 5
-    train = lgb.Dataset(X[cut:], y[cut:])
-    if cross_validated:
-        rounds = len(next(iter(lgb.cv(settings, train, 1000, nfold=3, callbacks=stop).values())))
-        return lgb.train(settings, train, rounds)
-    model = lgb.train(settings, train, 1000, [train.create_valid(X[:cut], y[:cut])], callbacks=stop)
-    return lambda rows: both(model.predict(rows)) if y.max() == 1 else model.predict(rows)
-
-
-def both(chances):
-    return np.column_stack([1 - chances, chances])
 
 
 def splits(shared: Path, name: str, seeds=(0, 1)):
@@ -90,7 +63,7 @@ def planted_lists(shared: Path) -> Iterator[list]:
     for seed in range(10):
         X, y, fresh, truth = drawn(concepts, concepts.rule_list, 100_000, 100, seed)
         estimator = cl.RuleListClassifier(n_jobs=1).fit(X, y)
-        excess = (both(truth) * np.log(both(truth) / estimator.predict_proba(fresh))).sum(axis=1).mean()
+        excess = (by_class(truth) * np.log(by_class(truth) / estimator.predict_proba(fresh))).sum(axis=1).mean()
         yield [seed, f"{excess:.4f}", estimator.n_conditions_]
 
 
@@ -116,7 +89,7 @@ def fit_times(X, y, **settings) -> list[float]:
 def small_fits(shared: Path) -> Iterator[list]:
     for name in TABLES:
         for X, numbers, y, train, _ in splits(shared, name, [0]):
-            peer = timed(partial(lightgbm, numbers[train], y[train], cross_validated=True))[1]
+            peer = timed(partial(lightgbm, numbers[train], y[train], folds=True))[1]
             yield [name, peer, *fit_times(X.iloc[train], y[train])]
 
 
@@ -124,26 +97,8 @@ def large_fits(shared: Path) -> Iterator[list]:
     concepts = planted(shared)
     for make in (concepts.rule_list, concepts.tree, concepts.weighted_dnf):
         X, y, _, _ = drawn(concepts, make, 1_000_000, 100, 0)
-        peer = timed(partial(DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=16).fit, X, y))[1]
+        peer = timed(partial(cart, X, y))[1]
         yield [make.__name__, peer, *(f"{seconds:.2f} ({peer / seconds:.0f}×)" for seconds in fit_times(X, y))]
-
-
-def wide_fits() -> Iterator[list]:
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(3000, 1000))
-    y = X[:, :10] @ rng.normal(size=10) + 2 * X[:, 10] * X[:, 11] + rng.logistic(size=3000) > 0
-    yield ["bits", *fit_times(X > 0, y)]
-    yield ["numbers", *fit_times(X, y)]
-    yield from ([f"numbers, time_limit={limit}", *fit_times(X, y, time_limit=limit)] for limit in (1, 2))
-
-
-def predictions(shared: Path) -> Iterator[list]:
-    concepts = planted(shared)
-    X, y, _, _ = drawn(concepts, concepts.rule_list, 200_000, 100, 0)
-    models = [kind(n_jobs=1).fit(X[:30_000], y[:30_000]).predict_proba for kind in READABLE.values()]
-    models.insert(0, boosted_classes(X[:30_000], y[:30_000]))
-    yield ["200,000 rows, ms", *(1e3 * best_time(partial(model, X), 1) for model in models)]
-    yield ["one row, µs", *(1e6 * best_time(partial(model, X[:1].astype(float)), 300) for model in models)]
 
 
 def warm_up() -> None:
@@ -159,5 +114,3 @@ def run(shared: Path) -> None:
     print_table("Planted trees: mean error", ["Tree", "Ours", "Best CART", "Ratio"], planted_trees(shared))
     print_table("Seconds to fit, with no cap", ["Table", "LightGBM, 3 folds", *READABLE], small_fits(shared))
     print_table("Seconds to fit 1,000,000 × 100 bits", ["Concept", "CART", *READABLE], large_fits(shared))
-    print_table("Seconds to fit 3,000 × 1,000", ["Columns", *READABLE], wide_fits())
-    print_table("Predicting from an array", ["Input", "LightGBM", *READABLE], predictions(shared))

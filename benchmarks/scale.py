@@ -3,8 +3,6 @@
 import argparse
 import os
 import pickle
-import subprocess
-import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -13,14 +11,13 @@ from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.parquet as pq
 
 import cubelearn as cl
-from benchmarks.measure import best_time, print_table, timed
+from benchmarks.measure import print_table, python_process, timed
+from benchmarks.peers import early_stopped
 from cubelearn import cluster
 from cubelearn.bits import pack
-from cubelearn.estimators.holdout import fit_scored
 from cubelearn.tables.files import Request, open_table
 
 COLUMNS = 100
@@ -53,18 +50,6 @@ def parquet(folder, rows):
     return path
 
 
-def command(*arguments):
-    """Run the command, and give its seconds and its peak resident megabytes."""
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen([sys.executable, "-m", "cubelearn", *map(str, arguments)], **quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise SystemExit(f"cubelearn {' '.join(map(str, arguments))} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
-
-
 def error(predict):
     X, _ = cl.fourier.draw(CONCEPT, 20_000)
     return float(np.abs(predict(X) - CONCEPT.probability(X)).mean())
@@ -75,17 +60,14 @@ def lightgbm_within(seconds, rows):
     import lightgbm
 
     data = np.concatenate([np.array([c.to_numpy(False) for c in batch.columns]).T for batch in batches(rows)])
-    X, y, cut = data[:, :-1].astype(np.float32), data[:, -1], rows * 9 // 10
+    X, y = data[:, :-1].astype(np.float32), data[:, -1]
     start = time.perf_counter()
 
     def stop(state):
         if time.perf_counter() - start > seconds:
             raise lightgbm.callback.EarlyStopException(state.iteration, state.evaluation_result_list)
 
-    train = lightgbm.Dataset(X[:cut], y[:cut])
-    callbacks = [lightgbm.early_stopping(20, verbose=False), stop]
-    settings = {"objective": "binary", "verbose": -1, "num_threads": os.cpu_count()}
-    model = lightgbm.train(settings, train, 1000, [train.create_valid(X[cut:], y[cut:])], callbacks=callbacks)
+    model = early_stopped(X, y, callbacks=[stop], num_threads=os.cpu_count())
     spent = time.perf_counter() - start
     state = "cut short" if spent > seconds else "finished"
     return f"LightGBM, {state} at {model.best_iteration} rounds", f"{rows:,}", spent, "", error(model.predict)
@@ -95,28 +77,14 @@ def memory(folder, model, rows=50_000_000):
     def results():
         saved = folder / "model.json"
         for size in (rows // 5, rows):
-            seconds, megabytes = command(
-                "fit", parquet(folder, size), "--target", "y", "--model", model, "--out", saved
+            seconds, megabytes = python_process(
+                "-m", "cubelearn", "fit", parquet(folder, size), "--target", "y", "--model", model, "--out", saved
             )
             found = error(lambda X: cl.load(saved).predict_proba(X)[:, 1])
             yield f"`cubelearn fit --model {model}`", f"{size:,}", seconds, f"{megabytes:,.0f}", found
         yield lightgbm_within(seconds, rows // 5)
 
     print_table("From Parquet, all cores", ["Fit", "Rows", "Seconds", "Peak MB", "Mean error"], results())
-
-
-def csv(folder, model, rows=1_000_000):
-    table = pa.Table.from_batches(batches(rows))
-    path, numbers = folder / "t.csv", table.cast(pa.schema(dict.fromkeys(table.column_names, pa.int8())))
-    pyarrow.csv.write_csv(numbers, path)
-    reading = best_time(lambda: pyarrow.csv.read_csv(path), 1)
-    fitting = best_time(lambda: fit_scored(getattr(cl, ESTIMATORS[model])(), cluster.survey(table, "y")), 1)
-    pyarrow.csv.write_csv(numbers.select([0, 1, COLUMNS]).slice(0, 20), folder / "tiny.csv")
-    starting = min(command("fit", folder / "tiny.csv", "--target", "y", "--model", model)[0] for _ in range(2))
-    whole = command("fit", path, "--target", "y", "--model", model)[0]
-    header = ["PyArrow's read", "Fit and score in memory", "Start-up", "2 × read + fit + start-up", "The command"]
-    row = reading, fitting, starting, 2 * reading + fitting + starting, whole
-    print_table(f"From a CSV of {rows:,} rows, seconds", header, [row])
 
 
 def fit(path, model, n_jobs=1, on_workers=False):
@@ -179,7 +147,7 @@ def traffic(folder, model, rows=4_000_000):
         print_table("Arguments and results for each shard", header, results)
 
 
-PARTS = {part.__name__: part for part in (memory, csv, threads, workers, traffic)}
+PARTS = {part.__name__: part for part in (memory, threads, workers, traffic)}
 
 
 def run(shared: Path) -> None:

@@ -1,4 +1,4 @@
-"""How good suggestions really are, on tables that hold nearly every input, and how long they take."""
+"""How good suggestions really are, on tables that hold nearly every input."""
 
 from pathlib import Path
 
@@ -7,8 +7,8 @@ import pandas as pd
 
 import cubelearn as cl
 from benchmarks import peers
-from benchmarks.datasets import split_rows, table
-from benchmarks.measure import best_time, print_table
+from benchmarks.datasets import split_rows
+from benchmarks.measure import print_table
 from benchmarks.regression import SEEDS, inputs
 
 # Training rows, and whether lower is better.
@@ -45,22 +45,5 @@ def quality(shared: Path) -> None:
     print_table(f"The {WANTED} best unseen inputs", header, rows())
 
 
-def speed(shared: Path) -> None:
-    def rows():
-        for name, m, limits in (("gb1", 2000, [None]), ("butyrate", 800, [None]), ("avgfp_mutations", 3000, [2, None])):
-            X, y = table(shared, "regression", name)
-            train = split_rows(len(y), m, 0, 0)[0]
-            model = cl.SpectrumRegressor(n_jobs=1).fit(
-                X.drop(columns="std", errors="ignore").iloc[train], y.iloc[train]
-            )
-            for limit in limits:
-                attrs = model.suggest(max_changes=limit).attrs
-                seconds = best_time(lambda model=model, limit=limit: model.suggest(max_changes=limit), 1)
-                yield name, attrs["max_changes"] or "any", "scan" if attrs["exact"] else "search", seconds
-
-    print_table(f"Time for {WANTED} suggestions", ["table", "changes", "method", "seconds"], rows())
-
-
 def run(shared: Path) -> None:
     quality(shared)
-    speed(shared)

@@ -1,0 +1,1 @@
+"""Everything that users call, on generated inputs, beside its fastest peer."""

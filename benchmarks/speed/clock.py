@@ -1,0 +1,48 @@
+"""How one side of a case is read, so that neither side pays for warming up."""
+
+import math
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from numba.core.event import install_recorder
+
+from benchmarks.measure import peak_memory, timed
+from benchmarks.speed.case import Reading
+
+# A quick call is repeated for about this many seconds, and its best time is kept.
+_PATIENCE = 0.25
+_MOST_REPEATS = 500
+
+
+def warm(call: Callable[[], Any]) -> tuple[Any, Reading]:
+    """Give a call's result and reading. A call that imported a module or loaded a kernel does not count."""
+    modules = len(sys.modules)
+    with install_recorder("numba:compiler_lock") as compiling:
+        result, seconds, megabytes = peak_memory(call)
+    if compiling.buffer or len(sys.modules) > modules:
+        del result
+        result, seconds, megabytes = peak_memory(call)
+    spent = seconds
+    for _ in range(_MOST_REPEATS):
+        if spent > _PATIENCE:
+            break
+        again = timed(call)[1]
+        seconds, spent = min(seconds, again), spent + again
+    return result, Reading(seconds, megabytes)
+
+
+def side(prepare: Callable[..., Any], *arguments: Any) -> Callable[[], Reading]:
+    """Make a side from a function that sets it up, untimed.
+
+    `prepare` gives the call to time, or that call and a function from its result to its error.
+    """
+    return partial(_read, prepare, arguments)
+
+
+def _read(prepare: Callable[..., Any], arguments: tuple) -> Reading:
+    prepared = prepare(*arguments)
+    call, error = prepared if isinstance(prepared, tuple) else (prepared, lambda _: math.nan)
+    result, reading = warm(call)
+    return reading._replace(error=float(error(result)))
