@@ -3,6 +3,7 @@ from datetime import date, time
 import numpy as np
 import pandas as pd
 import pytest
+from naive_encode import mixed_table
 
 import cubelearn as cl
 
@@ -97,3 +98,17 @@ def test_dates_and_times_get_readable_thresholds():
     assert binarizer.encoding_.names == ("on > 2024-03-01", "at > 09:00")
     assert binarizer.transform(pd.DataFrame({"on": ["2024-03-02"], "at": ["08:59"]})).tolist() == [[1, 0]]
     assert binarizer.inverse_transform([[0, 1]]).iloc[0].tolist() == [pd.Timestamp("2024-02-28"), time(9, 20)]
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-30, 1e-3, 1e7, 1e40, 1e300])
+def test_thresholds_are_short_at_any_scale(scale):
+    cuts = column_of(RNG.uniform(1, 9, 500) * scale).thresholds
+    assert len(cuts) == 16
+    assert all(float(f"{cut:.3g}") == cut for cut in cuts)
+
+
+def test_the_bits_of_a_cell_are_those_whose_cells_include_it():
+    table = mixed_table(200).assign(changes=RNG.choice(["A1C", "A1G:C2T", "WT", "C2G"], 200))
+    for column in cl.Binarizer().fit(table).encoding_.columns:
+        for cell, pattern in enumerate(column.patterns):
+            assert list(column.bits_of(cell)) == np.flatnonzero(pattern).tolist()

@@ -17,7 +17,8 @@ from cubelearn.bits.jit import kernel
 from cubelearn.bits.packing import all_rows
 from cubelearn.bits.spill import in_own_pages
 from cubelearn.errors import InputError
-from cubelearn.tables.values import BadValue, Numbers, Values, read_values, unchunked
+from cubelearn.tables.limits import MAX_LEVELS
+from cubelearn.tables.values import BadValue, Labels, Numbers, Values, read_values, unchunked
 
 
 def row_number(row: int) -> str:
@@ -154,7 +155,14 @@ class ArrayBatch(Batch):
         if at_once and self.array.dtype.kind in "biuf" and _only_flags(self.array[:4]):
             with suppress(InputError):
                 return BitMatrix.from_rows(self.array), np.ones(self.shape[1], bool)
-        return super()._flags(indexes)
+        return super()._flags(self._maybe_flags(indexes))
+
+    def _maybe_flags(self, indexes: Sequence[int]) -> Sequence[int]:
+        if self.array.dtype.kind not in "biuf":
+            return ()
+        head = self.array[:4]
+        likely = ((head == 0) | (head == 1)).all(axis=0).tolist()
+        return [index for index in indexes if likely[index]]
 
 
 @dataclass(eq=False)
@@ -222,6 +230,7 @@ class ColumnBatch(Batch):
     columns: Sequence[Any]
     rows: int
     header: Header
+    _labels: dict[int, Labels] = field(default_factory=dict, init=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -229,7 +238,7 @@ class ColumnBatch(Batch):
 
     @property
     def nbytes(self) -> int:
-        return sum(column.nbytes for column in self.columns)
+        return sum(column.nbytes for column in (*self.columns, *(labels.codes for labels in self._labels.values())))
 
     @property
     def plain(self) -> Bools:
@@ -239,7 +248,10 @@ class ColumnBatch(Batch):
         return self.columns[index]
 
     def _values(self, index: int) -> Values:
-        return read_values(self.columns[index])
+        values = self._labels.get(index) or read_values(self.columns[index])
+        if isinstance(values, Labels) and len(values.levels) <= MAX_LEVELS:  # The second pass need not hash text again.
+            self._labels[index] = values
+        return values
 
 
 def set_bits(words: Words, columns: Any, rows: Any) -> None:

@@ -1,8 +1,8 @@
 """What one column of a table is, once its thresholds or levels are fixed."""
 
 from datetime import datetime, timedelta
-from itertools import pairwise
 from math import inf
+from operator import lt
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -61,8 +61,8 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
             sound = (
                 not self.levels
                 and 1 <= len(self.values) <= self.size
-                and all(least < x < most for x in self.thresholds + self.values)
-                and all(low < high for low, high in pairwise(self.thresholds))
+                and all(least < x < most for x in self.values)
+                and all(map(lt, (least, *self.thresholds), (*self.thresholds, most)))
             )
         else:
             sound = (
@@ -140,6 +140,15 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         cell = bit + (self.kind == "mutation")
         return range(cell, cell + 1)
 
+    def bits_of(self, cell: int) -> range:
+        """The bits, counted from this column's first, that are set in a cell."""
+        if cell == self.size:
+            return range(self.width - 1, self.width)
+        if self.ordered:
+            return range(cell)
+        bit = cell - (self.kind == "mutation")
+        return range(bit, bit + 1) if bit >= 0 and cell != self.other_cell else range(0)
+
     def text(self, number: float) -> str:
         """Write a threshold or value of a numeric column, exactly."""
         if self.kind not in ("date", "time"):
@@ -180,7 +189,7 @@ def number_text(number: float) -> str:
 
 def plain(number: float) -> int | float:
     """A Python number, and an int where it is whole, which prints and stores shorter."""
-    if isinstance(number, int | np.integer):
+    if type(number) is not float and isinstance(number, int | np.integer):
         return int(number)
     number = float(number)
     return int(number) if number.is_integer() and abs(number) < 1e15 else number

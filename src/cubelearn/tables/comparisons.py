@@ -1,6 +1,6 @@
 """Bits from numbers: each compares a value with a threshold, or with the number that stands for a level."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import inf, nan
 from typing import Any
 
@@ -37,39 +37,46 @@ class Comparisons:
 
     def __init__(self, columns: Iterable[tuple[int, Column, int, list[int]]]) -> None:
         """Each column comes with its place, the number of its first bit, and the bits wanted, counted from that."""
-        sources, starts, tests, cuts = [], [0], [], []
+        sources, starts, bits, kinds, absent, cuts = [], [0], [], [], [], []
         for place, column, first, wanted in columns:
-            own, cell = _tests(column), column.missing_cell
+            (kind, numbers), if_missing = _tests(column), column.bits_of(column.missing_cell)
             sources.append(place)
             starts.append(starts[-1] + len(wanted))
-            tests += [(first + bit, own[bit][0], cell in column.cells_of(bit)) for bit in wanted]
-            cuts += [own[bit][1] for bit in wanted]
+            bits += [first + bit for bit in wanted]
+            kinds += [_EQUAL if kind == _UNEQUAL and bit else kind for bit in wanted]
+            absent += [bit in if_missing for bit in wanted]
+            cuts += [numbers[bit] for bit in wanted]
         self.sources, self._starts = np.array(sources, np.int64), np.array(starts, np.int64)
-        self._tests, self._cuts = np.array(tests, np.int64).reshape(-1, 3), np.array(cuts, float)
-        # Thresholds are rounded as narrow floats were, so that a float32 0.1 is not above 0.1.
-        with np.errstate(over="ignore"):
-            above = self._tests[:, 1] == _ABOVE
-            self._narrow = {code: np.where(above, self._cuts.astype(code), self._cuts) for code in "ef"}
+        self._tests, self._cuts = np.array([bits, kinds, absent], np.int64).T.copy(), np.array(cuts, float)
+        self._rounded: dict[str, Floats] = {}
 
     def pack(self, array: NDArray[Any], words: Words, sources: Ints | None = None) -> None:
         """Write the bits of an array, rows by numbers, into `words`. `sources` are the places, if they have moved."""
         code = array.dtype.char
+        cuts = self._cuts_for(code) if code in "ef" else self._cuts
         if not is_native(array):
             array = np.ascontiguousarray(array, np.float64)
         values = array.view(np.uint8) if array.itemsize == 1 and code == "?" else array.view()
         values.setflags(write=False)  # One signature serves both writable and read-only inputs.
         sources = self.sources if sources is None else sources
-        _compare(values, sources, self._starts, self._tests, self._narrow.get(code, self._cuts), words)
+        _compare(values, sources, self._starts, self._tests, cuts, words)
+
+    def _cuts_for(self, code: str) -> Floats:
+        """Round thresholds as narrow floats were rounded, so that a float32 0.1 is not above 0.1."""
+        if code not in self._rounded:
+            with np.errstate(over="ignore"):
+                self._rounded[code] = np.where(self._tests[:, 1] == _ABOVE, self._cuts.astype(code), self._cuts)
+        return self._rounded[code]
 
 
-def _tests(column: Column) -> list[tuple[int, float]]:
-    """Give each bit's kind of comparison and its number. No value passes the last, which is for missing ones."""
+def _tests(column: Column) -> tuple[int, Sequence[float]]:
+    """Give the kind of comparison, and each bit's number. No value passes the last, which is for missing ones."""
     if column.numeric:
-        return [(_ABOVE, cut) for cut in (*column.cuts, inf)]
+        return _ABOVE, (*column.cuts, inf)
     numbers = [nan if number is None else number for number in map(parse_number, column.levels)]
     if column.kind == "category":
-        return [(_EQUAL, number) for number in (*numbers, nan)]
-    return [(_UNEQUAL, numbers[0]) if column.other_cell else (_EQUAL, numbers[1]), (_EQUAL, nan)]
+        return _EQUAL, (*numbers, nan)
+    return (_UNEQUAL, (numbers[0], nan)) if column.other_cell else (_EQUAL, (numbers[1], nan))
 
 
 @kernel

@@ -8,6 +8,8 @@ from cubelearn.arrays import Floats
 from cubelearn.tables.values import Numbers, Scale
 
 _BUCKETS = 1024
+# In sorted values, where the finite ones start and stop, and where the missing ones start.
+_ENDS = np.array([-np.finfo(float).max, np.inf, np.nan])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +42,10 @@ class Histogram:
             order = np.flatnonzero(weight)
             order = order[np.argsort(values[order])]
             values, weight = values[order].astype(float, copy=False), weight[order]
-        first, last, present = np.searchsorted(values, [-np.finfo(float).max, np.inf, np.nan])
+        first, last, present = values.searchsorted(_ENDS).tolist()
         missing = values.size - present if weight is None else weight[present:].sum()
         values = values[first:last] + 0.0  # Adding zero turns -0.0 into 0.0.
-        whole = all(np.array_equal(part, np.rint(part)) for part in (values[:16], values))
+        whole = all(map(float.is_integer, values[:16].tolist())) and not np.count_nonzero(values != np.rint(values))
         buckets = _gather(values, values, None if weight is None else weight[first:last], 0)
         return cls(*buckets, whole, float(missing), numbers.scale)
 
@@ -72,8 +74,11 @@ def _gather(low: Floats, high: Floats, weight: Floats | None, shift: int) -> tup
         return low, high, np.zeros(0), shift
     keys = low.view(np.uint64)
     changes = keys[1:] ^ keys[:-1]
-    if np.count_nonzero(changes >= np.uint64(1 << shift)) >= _BUCKETS:
+    opens = np.ones(low.size + 1, bool)
+    if np.count_nonzero(np.greater_equal(changes, 1 << shift, out=opens[1:-1])) >= _BUCKETS:
         shift = int(np.partition(changes, -_BUCKETS)[-_BUCKETS]).bit_length()
-    starts = np.append(0, np.flatnonzero(changes >= np.uint64(1 << shift)) + 1)
-    totals = np.diff(starts, append=low.size).astype(float) if weight is None else np.add.reduceat(weight, starts)
-    return low[starts], np.maximum.reduceat(high, starts), totals, shift
+        np.greater_equal(changes, 1 << shift, out=opens[1:-1])
+    edges = opens.nonzero()[0]
+    starts, stops = edges[:-1], edges[1:]
+    totals = (stops - starts).astype(float) if weight is None else np.add.reduceat(weight, starts)
+    return low.take(starts), low.take(stops - 1) if high is low else np.maximum.reduceat(high, starts), totals, shift

@@ -162,18 +162,19 @@ def read_values(column: Any) -> Values:
         return _from_numpy(column)
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return _from_arrow(column)
-    if column.dtype.name.startswith("period"):
-        column = column.dt.start_time
-    if column.dtype.name == "category":
+    dtype = column.dtype
+    if dtype.name.startswith("period"):
+        return read_values(column.dt.start_time)
+    if dtype.name == "category":
         coded = column.array
         if len(coded.categories) > max(len(coded), MAX_LEVELS):
             coded = coded.remove_unused_categories().as_unordered()
         return Labels.of(coded.codes, coded.categories.tolist(), bool(coded.ordered))
-    if isinstance(column.dtype, np.dtype):
+    if isinstance(dtype, np.dtype):
         return _from_numpy(column.to_numpy())
-    if hasattr(column.array, "__arrow_array__") and column.dtype.kind != "O":
-        return _from_arrow(pa.array(column, from_pandas=True))
-    return _from_objects(column if hasattr(column.dtype, "storage") else np.asarray(column))
+    if hasattr(cells := column.array, "__arrow_array__") and dtype.kind != "O":
+        return _from_arrow(pa.array(cells, from_pandas=True))
+    return _from_objects(cells if hasattr(dtype, "storage") else np.asarray(cells))
 
 
 def _from_numpy(array: NDArray[Any]) -> Values:
@@ -205,7 +206,7 @@ def _from_arrow(array: Any) -> Values:
     if types.is_dictionary(array.type):
         if len(array.dictionary) > max(len(array), MAX_LEVELS):  # A slice brings the whole table's levels along.
             array = array.dictionary_decode().dictionary_encode()
-        codes = array.indices.cast(pa.int32())
+        codes = array.indices if array.type.index_type == pa.int32() else array.indices.cast(pa.int32())
         codes = (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
         return Labels.of(codes, array.dictionary.to_pylist(), array.type.ordered)
     if types.is_time(kind):
