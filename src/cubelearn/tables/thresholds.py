@@ -140,7 +140,7 @@ def _roundest(lows: Floats, highs: Floats, bests: Floats, tens: Floats) -> Float
 
 
 def _roundest_moment(low: float, high: float, best: float) -> float:
-    """As `_roundest_numbers`, preferring the start of a year, then of a month, a day, an hour, a minute and a second."""
+    """As for numbers, preferring the start of a year, then of a month, a day, an hour, a minute and a second."""
     for unit in ("Y", "M", "D", "h", "m", "s", "ms", "us"):
         start = np.array([floor(best * 1e6)], "datetime64[us]").astype(f"datetime64[{unit}]")
         nearby = (start + np.arange(2)).astype("datetime64[us]").view(np.int64) / 1e6
