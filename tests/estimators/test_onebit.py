@@ -166,15 +166,32 @@ def test_a_large_table_is_learnt_in_parts(monkeypatch):
     X, y, _ = noisy(3000, 0)
     order = np.argsort(y)
     fresh, answers, _ = noisy(3000, 1)
-    in_one_part = OneBitClassifier(512).fit(X, y).predict_proba(fresh)
+
+    def mean_loss(rows):
+        """One seed's gap has a standard deviation of 0.008, so the mean's standard error is 0.002."""
+        fits = (OneBitClassifier(512, random_state=seed).fit(X[rows], y[rows]) for seed in range(16))
+        return np.mean([log_loss(answers, fitted.predict_proba(fresh)) for fitted in fits])
+
+    in_one_part = mean_loss(slice(None))
     whole = OneBitClassifier(512, rule="majority").fit(X, y)
     monkeypatch.setattr("cubelearn.onebit.classifier._PART_BITS", 512 * 700)
     assert OneBitClassifier(512, rule="majority").fit(X, y).weights_.tolist() == whole.weights_.tolist()
-    found = OneBitClassifier(512).fit(X[order], y[order]).predict_proba(fresh)
-    assert log_loss(answers, found) < log_loss(answers, in_one_part) + 0.03
+    assert mean_loss(order) < in_one_part + 0.03
 
 
 @pytest.mark.parametrize("options", [{"rule": "best"}, {"n_bits": 0}, {"n_bits": 10**6}, {"random_state": -1}])
 def test_bad_parameters_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         OneBitClassifier(**options).fit(*noisy(20, 0)[:2])
+
+
+def test_a_stream_of_single_rows_learns_at_once_and_keeps_calibrating():
+    X, y, _ = noisy(1300, 0)
+    classifier = OneBitClassifier(300, rule="majority").partial_fit(X[:1200], y[:1200])
+    slopes = set()
+    for row in range(1200, 1300):
+        slopes.add(classifier.partial_fit(X[[row]], y[[row]]).model_.slope)
+    at_once = OneBitClassifier(300, rule="majority").partial_fit(X[:1200], y[:1200]).partial_fit(X[1200:], y[1200:])
+    assert classifier.weights_.tolist() == at_once.weights_.tolist()
+    assert len(slopes) > 3
+    assert classifier.predict_proba(X) == pytest.approx(at_once.predict_proba(X), abs=0.01)

@@ -131,13 +131,13 @@ def test_table_products_equal_matrix_products(n):
 
 def test_bit_plane_counters_saturate_like_clipped_integers():
     rng = np.random.default_rng(0)
-    levels = rng.integers(-4, 4, 64)
+    levels = rng.integers(-4, 4, 320)
     planes = counters_at(levels, 3)
-    for up, moved in rng.integers(2**64, size=(100, 2, 1), dtype=np.uint64):
-        weights = step_counters(planes, 0, up[0], moved[0])
-        levels = np.clip(levels + unpack(moved, 64) * np.where(unpack(up, 64), 1, -1), -4, 3)
+    for up, moved in rng.integers(2**64, size=(100, 2, 5), dtype=np.uint64):
+        step_counters(planes, up, moved.copy())
+        levels = np.clip(levels + unpack(moved, 320) * np.where(unpack(up, 320), 1, -1), -4, 3)
         assert planes.tolist() == counters_at(levels, 3).tolist()
-        assert unpack(np.array([weights], np.uint64), 64).tolist() == (levels >= 0).tolist()
+        assert unpack(planes[-1], 320).tolist() == (levels >= 0).tolist()
 
 
 def test_no_rows_are_solved():

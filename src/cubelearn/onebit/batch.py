@@ -9,6 +9,8 @@ from msgspec import Struct
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits.hashing import mix
 
+_ROWS_AT_ONCE = 128
+
 
 class Batch(Struct, frozen=True, forbid_unknown_fields=True):
     """Distinct rows in a pseudo-random order.
@@ -30,10 +32,9 @@ class Batch(Struct, frozen=True, forbid_unknown_fields=True):
     @classmethod
     def of(cls, codes: Words, labels: Ints, weights: Floats, keys: Words | None = None) -> "Batch":
         """Add up the weights of equal rows. Without `keys`, rows with equal codes share one."""
-        salts = mix(np.arange(codes.shape[1]))
-        hashes = np.zeros(len(codes), np.uint64)
-        for column, salt in zip(codes.T, salts, strict=True):
-            hashes += mix(column ^ salt)
+        salts, hashes = mix(np.arange(codes.shape[1])), np.empty(len(codes), np.uint64)
+        for at in range(0, len(codes), _ROWS_AT_ONCE):
+            hashes[at : at + _ROWS_AT_ONCE] = mix(codes[at : at + _ROWS_AT_ONCE] ^ salts).sum(axis=1)
         keys = hashes if keys is None else keys
         names = mix(keys) + hashes + mix(labels, 1)
         _, first, inverse = np.unique(names, return_index=True, return_inverse=True)

@@ -19,12 +19,13 @@ def calibrate(margins: Floats, labels: Ints, weights: Floats, bits: int, spread:
     rows, classes = margins.shape
     if not rows:
         return _USUAL_SLOPE / bits, np.zeros(classes)
+    margins = np.asfortranarray(margins)  # NumPy is slow to reduce along a short, contiguous axis.
     weights = weights * max(1.0, rows / weights.sum())
     total = weights.sum()
     scores = (margins - margins.mean(axis=1, keepdims=True)) * (_USUAL_SLOPE / bits)
     centre = np.average(scores, axis=0, weights=weights)  # Centred, the slope and the intercepts barely interact.
     scores -= centre
-    wanted = (np.eye(classes)[labels] * total + 1 / classes) / (total + 1)
+    wanted = (np.eye(classes)[labels].copy(order="F") * total + 1 / classes) / (total + 1)
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         log_slope, intercepts = parameters[0], parameters[1:]

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 _FOLDS = 5
 _RESERVE = 2000
+# The rows between two calibrations of a stream, and the rows that it must have before it waits at all.
+_WAIT, _SETTLED = 16, 1000
 # The rules learn row by row, so rows are fetched and projected in random parts of about this many bits.
 _PART_BITS = 2**28
 _PASSES, _MOST_DRAWS, _FEWEST_DRAWS = 30, 500_000, 3000
@@ -56,11 +59,13 @@ def learn_one_bit(
 
 
 def continue_one_bit(model: OneBitModel, sample: Sample[Block]) -> OneBitModel:
-    """Pass once over more rows."""
+    """Pass once over more rows. Calibrating costs more than learning a few of them, so it waits for several."""
     assert model.training is not None
     training = model.training
     for batch, _ in _parts(sample, model, training.rows):
         training = _trained(training, batch, model.projection, passes=1)
+    if training.rows > _SETTLED and training.rows // _WAIT == model.training.rows // _WAIT:
+        return _with(model, training)
     return _calibrated(model, training, [])
 
 
@@ -91,7 +96,11 @@ def _calibrated(model: OneBitModel, training: Training, folds: list[tuple[Protot
         bits,
         _INTERCEPT_SPREAD[model.rule],
     )
-    fitted = replace(model, weights=training.prototypes.weights, slope=slope, intercepts=intercepts, training=training)
+    return _with(model, training, slope=slope, intercepts=intercepts)
+
+
+def _with(model: OneBitModel, training: Training, **calibration: Any) -> OneBitModel:
+    fitted = replace(model, weights=training.prototypes.weights, training=training, **calibration)
     fitted.__dict__.update(model.__dict__)  # The regenerated projection still holds.
     return fitted
 

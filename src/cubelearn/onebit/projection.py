@@ -14,7 +14,7 @@ from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix
 from cubelearn.bits.hashing import mix
 from cubelearn.bits.jit import kernel, popcount
-from cubelearn.bits.packing import all_rows, pack, width_for
+from cubelearn.bits.packing import all_rows, pack_rows, unpack, width_for
 from cubelearn.onebit.vertices import Vertices
 from cubelearn.tables import Encoding
 
@@ -108,8 +108,14 @@ class Projector:
 
 def _by_rows(bits: BitMatrix, groups: Sequence[Ints]) -> Words:
     """Pack each row's bits, group after group."""
-    chunks = (chunk.to_rows() for chunk in bits.chunks(_CELLS_AT_ONCE // max(1, bits.columns)))
-    return np.vstack([np.hstack([pack(rows.take(group, axis=1)) for group in groups]) for rows in chunks])
+    parts = []
+    for chunk in bits.chunks(_CELLS_AT_ONCE // max(1, bits.columns)):
+        words, first = np.empty((chunk.rows, sum(width_for(group.size) for group in groups)), np.uint64), 0
+        for group in filter(len, groups):
+            pack_rows(unpack(chunk.words[group], chunk.rows).view(np.uint8), words, first)
+            first += width_for(group.size)
+        parts.append(words)
+    return np.concatenate(parts)
 
 
 @kernel

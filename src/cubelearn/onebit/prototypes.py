@@ -14,7 +14,7 @@ from cubelearn.bits.hashing import mix, uniforms
 from cubelearn.bits.jit import kernel, popcount
 from cubelearn.bits.packing import all_rows, pack, unpack
 from cubelearn.onebit.batch import Batch
-from cubelearn.onebit.coins import biased_coins, coins
+from cubelearn.onebit.coins import biased_coins, coins, uniform
 from cubelearn.onebit.counters import counters_at, step_counters
 from cubelearn.onebit.system import distance
 
@@ -25,6 +25,8 @@ _DIGITS = 8
 _LEAD = 0.045
 # The chance that a counter moves: at a mistake in a single pass, and from the first to the last of many passes.
 _CHANCE, _CHANCES = 0.25, (0.5, 0.5, 0.25, 0.25, 0.125)
+# Words of coins that a pass tosses. Each move takes a random run of them, which is far cheaper than new ones.
+_TOSSES = 2048
 
 
 class Harmonic(Struct, frozen=True, tag="harmonic", forbid_unknown_fields=True):
@@ -77,7 +79,10 @@ class Majority(Struct, frozen=True, tag="majority", forbid_unknown_fields=True):
 
 
 class Mistakes(Struct, frozen=True, tag="mistakes", forbid_unknown_fields=True):
-    """The mistake-driven rule: a hidden counter behind each weight, and the number and weight of the rows so far."""
+    """The mistake-driven rule: a hidden counter behind each weight, and the number and weight of the rows so far.
+
+    The counters are classes by words by digits.
+    """
 
     counters: Words
     rows: int = 0
@@ -87,7 +92,7 @@ class Mistakes(Struct, frozen=True, tag="mistakes", forbid_unknown_fields=True):
     def start(cls, classes: int, bits: int, seed: int) -> Self:
         """Give the state before any row. All classes start alike, so that none is favoured."""
         levels = unpack(_random_weights(1, bits, seed), bits) - 1
-        return cls(np.repeat(counters_at(levels, _DIGITS), classes, axis=0))
+        return cls(np.tile(counters_at(levels[0], _DIGITS).T, (classes, 1, 1)))
 
     @property
     def weights(self) -> Words:
@@ -102,14 +107,15 @@ class Mistakes(Struct, frozen=True, tag="mistakes", forbid_unknown_fields=True):
         """Pass over the rows, shuffled, each drawn as often as its weight holds the mean weight."""
         if not len(batch):
             return self
-        counters, rows, total = self.counters.copy(), self.rows + len(batch), self.total + batch.weights.sum()
+        planes, every = self.counters.swapaxes(1, 2).copy(), all_rows(bits)
+        rows, total = self.rows + len(batch), self.total + batch.weights.sum()
         ends = np.concatenate([[0], np.cumsum(batch.weights * (rows / total))])
         for number, key in enumerate(mix(np.arange(passes), seed)):
             draws = np.repeat(np.arange(len(batch)), np.diff(np.floor(ends + uniforms(key))).astype(np.int64))
             draws = draws[np.argsort(mix(np.arange(draws.size), int(key)))]
             chance = _CHANCES[number * len(_CHANCES) // passes] if passes >= len(_CHANCES) else _CHANCE
-            _correct(batch.codes, batch.labels, draws, counters, bits, _LEAD * bits, chance, key)
-        return Mistakes(counters, rows, float(total))
+            _correct(batch.codes, batch.labels, draws, planes, every, _LEAD * bits, chance, key)
+        return Mistakes(planes.swapaxes(1, 2).copy(), rows, float(total))
 
 
 Prototypes: TypeAlias = Mistakes | Majority | Harmonic
@@ -159,27 +165,25 @@ def _margins(codes: Words, weights: Words, bits: int, slope: float, intercepts: 
 
 @kernel
 def _correct(
-    codes: Words, labels: Ints, draws: Ints, counters: Words, bits: int, lead: float, chance: float, key: np.uint64
+    codes: Words, labels: Ints, draws: Ints, planes: Words, every: Words, lead: float, chance: float, key: np.uint64
 ) -> None:
     """At each mistake, move the counters of the row's class towards it, and those of its best rival away."""
-    classes, width, digits = counters.shape
-    weights = np.empty((classes, width), np.uint64)
-    for label in range(classes):
-        for word in range(width):
-            weights[label, word] = counters[label, word, digits - 1]
+    classes, digits, width = planes.shape
+    tosses, up, moved = np.empty(_TOSSES + width, np.uint64), np.empty_like(every), np.empty_like(every)
+    for at in range(tosses.size):
+        tosses[at] = biased_coins(coins(~key, at), chance)
+    rows = planes.reshape(classes * digits, width)
     for draw in range(draws.size):
         code, label = codes[draws[draw]], labels[draws[draw]]
         rival, nearest = label, 64 * width + 1
         for turn in range(1, classes):
             other = (label + turn) % classes
-            apart = distance(weights, other, code)
+            apart = distance(rows, (other + 1) * digits - 1, code)
             if apart < nearest:
                 rival, nearest = other, apart
-        if nearest - distance(weights, label, code) < lead:
-            own, theirs, toss = counters[label], counters[rival], coins(key, draw)
-            for word in range(width):
-                real = ~np.uint64(0) >> np.uint64(max(0, 64 * (word + 1) - bits))
-                towards = real & biased_coins(coins(toss, 2 * word), chance)
-                away = real & biased_coins(coins(toss, 2 * word + 1), chance)
-                weights[label, word] = step_counters(own, word, code[word], towards)
-                weights[rival, word] = step_counters(theirs, word, ~code[word], away)
+        if nearest - distance(rows, (label + 1) * digits - 1, code) < lead:
+            for away in range(2):
+                run = tosses[int(uniform(key, 2 * draw + away) * _TOSSES) :]
+                for word in range(width):
+                    up[word], moved[word] = ~code[word] if away else code[word], run[word] & every[word]
+                step_counters(planes[rival if away else label], up, moved)
