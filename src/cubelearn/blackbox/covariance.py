@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas
 
-from cubelearn.arrays import Bools, Floats, Ints
-from cubelearn.bits.jit import kernel
+from cubelearn.arrays import Bools, Floats, Ints, Words
+from cubelearn.bits import pack
+from cubelearn.bits.jit import kernel, popcount
 from cubelearn.blackbox.sizes import NOISE_KNOTS, PROFILE_KNOTS, Sizes, sizes_of
 from cubelearn.models.terms import degrees
 
@@ -115,8 +115,10 @@ class Covariance:
         """Give the covariance of the values at two sets of rows, without noise."""
         out = self._nearness(x, other)
         ends = (self.amplitude(x), self.amplitude(other), x.sum(axis=1), other.sum(axis=1))
-        _mix_products(out, self.scales, self.trend, *ends)
-        return blas.dgemm(self.linear, signs(other).T, signs(x).T, 1.0, out.T, trans_a=True, overwrite_c=True).T
+        # The linear function's covariance is linear · (n - 2 · the number of bits that differ).
+        _mix_products(out, self.scales, self.trend + self.n * self.linear, *ends)
+        _add_differences(out, -2 * self.linear, pack(x), pack(other).T.copy())
+        return out
 
     def within(self, x: Bools) -> Floats:
         """Give the covariance of the values at distinct rows, with noise."""
@@ -153,9 +155,10 @@ class Covariance:
         return moves, traces
 
     def _nearness(self, x: Bools, other: Bools) -> Floats:
-        left = np.column_stack([signs(x) * self.reach, np.full(len(x), -self.reach.sum())]) / 2
-        out = left @ np.column_stack([signs(other), np.ones(len(other))]).T
-        _exponentiate(out.ravel())
+        roots = np.sqrt(self.reach / 2)
+        left = np.where(x, -roots, roots)
+        out = left @ (left if other is x else np.where(other, -roots, roots)).T  # BLAS does half of a square.
+        _exponentiate(out.ravel(), self.reach.sum() / 2)
         return out
 
 
@@ -170,10 +173,10 @@ def _with_ends(inner: Floats) -> Floats:
 
 
 @kernel
-def _exponentiate(values: Floats) -> None:
-    """Take exp in place, of values up to 0. A short series, squared six times, vectorises where exp does not."""
+def _exponentiate(values: Floats, top: float) -> None:
+    """Take exp(value - top) in place. A short series, squared six times, vectorises where exp does not."""
     for at in range(values.size):
-        small, series = max(values[at], -_FARTHEST) / 64, 1.0
+        small, series = max(values[at] - top, -_FARTHEST) / 64, 1.0
         for power in range(11, 0, -1):
             series = 1 + series * small * (1 / power)
         values[at] = series**64
@@ -193,6 +196,20 @@ def _mix_products(
         by_size = trend[rows[i]]
         for j in range(out.shape[1]):
             out[i, j] += by_size[columns[j]]
+
+
+@kernel
+def _add_differences(out: Floats, factor: float, rows: Words, columns: Words) -> None:
+    """Add a multiple of the number of bits that differ. `rows` is rows by words, and `columns` words by columns."""
+    counts = np.empty(out.shape[1], np.int64)
+    for i in range(out.shape[0]):
+        counts[:] = 0
+        for word in range(rows.shape[1]):
+            own = rows[i, word]
+            for j in range(counts.size):
+                counts[j] += popcount(own ^ columns[word, j])
+        for j in range(counts.size):
+            out[i, j] += factor * np.int32(counts[j])
 
 
 @kernel

@@ -67,13 +67,13 @@ def tune(covariance: Covariance, x: Bools, y: Floats, steps: int, pool: Standout
 
 def _bounded_step(curvature: Floats, gradient: Floats, longest: float) -> Floats:
     """Give Newton's step, stiffening each parameter that would move too far so that the others allow for it."""
-    for _ in range(3):
-        inverse = Factor.of(curvature.copy()).inverse()
-        step = inverse @ gradient
+    for tries_left in (2, 1, 0):
+        factor = Factor.of(curvature.copy())
+        step = factor.solve(gradient)
         excess = np.maximum(np.abs(step) / longest - 1, 0)
-        if excess.max() < 0.1:
+        if excess.max() < 0.1 or not tries_left:
             break
-        curvature = curvature + np.diag(excess / inverse.diagonal())
+        curvature = curvature + np.diag(excess / factor.inverse_diagonal())
     return step.clip(-longest, longest)
 
 
@@ -85,9 +85,9 @@ def _spreads(covariance: Covariance, information: Floats, slope: Floats) -> Floa
     pull = slope + information @ _offset(covariance)
     for _ in range(2):
         precision = _hyperprior(Covariance(n, covariance.parameters, spreads))
-        inverse = Factor.of(information + precision).inverse()
-        squares = ((inverse @ pull)[layout.SHARED :] ** 2).reshape(2, n).sum(axis=1)
-        determined = (1 - inverse.diagonal() * precision.diagonal())[layout.SHARED :].reshape(2, n).sum(axis=1)
+        factor = Factor.of(information + precision)
+        squares = (factor.solve(pull)[layout.SHARED :] ** 2).reshape(2, n).sum(axis=1)
+        determined = (1 - factor.inverse_diagonal() * precision.diagonal())[layout.SHARED :].reshape(2, n).sum(axis=1)
         estimates = (squares + _SPREAD_INERTIA * Covariance.default(n).spreads) / (determined + _SPREAD_INERTIA)
         spreads = np.minimum(estimates, _WIDEST_SPREADS)
     return spreads

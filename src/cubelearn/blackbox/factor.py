@@ -32,8 +32,12 @@ class Factor:
         return self._divide(values, transposed=False)
 
     def dual(self, whitened: Floats) -> Floats:
-        """Multiply by the inverse of L.T. After `whiten`, that solves the covariance."""
+        """Multiply by the inverse of L.T."""
         return self._divide(whitened, transposed=True)
+
+    def solve(self, values: Floats) -> Floats:
+        """Multiply by the inverse of the covariance."""
+        return self.dual(self.whiten(values))
 
     def half_log_determinant(self) -> float:
         """Give half the log determinant of the covariance."""

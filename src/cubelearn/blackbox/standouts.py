@@ -71,7 +71,7 @@ class Standouts:
     @cached_property
     def coefficients(self) -> Floats:
         """The posterior mean."""
-        return self.factor.dual(self.factor.whiten(self.target @ self.features))
+        return self.factor.solve(self.target @ self.features)
 
     @cached_property
     def residual(self) -> Floats:
