@@ -9,6 +9,7 @@ from naive import cube, parity
 
 from cubelearn import BitMatrix, InputError, Spectrum, fourier
 from cubelearn.bits import LocalSample, Sample
+from cubelearn.fourier.averages import singles_within
 
 UNIFORM = [fourier.coefficients, fourier.learn_low_degree, fourier.learn_decision_list, fourier.learn_read_once_tree]
 ALL = [*UNIFORM, fourier.learn_weighted_dnf]
@@ -162,3 +163,16 @@ def test_a_degree_too_large_for_memory_is_refused_with_its_size(learn, degree):
     X, y = fourier.draw(fourier.random_list(1000, 3), 100)
     with pytest.raises(InputError, match=r"1,000 variables has \S+ terms, which would take \S+ GB"):
         learn(X, y, degree)
+
+
+@pytest.mark.parametrize("rows", [63, 64, 65])
+@pytest.mark.parametrize("kind", ["binary", "real", "weighted"])
+def test_sums_within_cubes_are_those_of_their_rows(rows, kind):
+    rng = np.random.default_rng(rows)
+    X, y = rng.random((rows, 5)) < 0.5, rng.random(rows)
+    y, weight = y if kind == "real" else y.round(), rng.uniform(1, 3, rows) if kind == "weighted" else None
+    cubes = [{}, {3: True}, {0: False, 4: True}]
+    found = Sample.of(BitMatrix.from_rows(X), y, weight).sum(singles_within, cubes)
+    for cell, sums in zip(cubes, found, strict=True):
+        counted = (X[:, list(cell)] == list(cell.values())).all(axis=1) * (1 if weight is None else weight)
+        assert sums == pytest.approx([counted, counted * (y - 0.5)] @ np.column_stack([np.ones(rows), 1 - 2 * X]))

@@ -80,6 +80,21 @@ def pair_sums(block: Block, anchors: Ints) -> Floats:
     return np.array(sums)
 
 
+def singles_within(block: Block, cubes: Sequence[Cube]) -> Floats:
+    """Sum χ_S, and (label - 1/2)·χ_S, over each cube's rows, for the empty S and then for every variable."""
+
+    def sums(rows: BitMatrix, values: Floats | None) -> Floats:
+        totals = rows.sums(values)[:, None]
+        return np.hstack([totals, totals - 2 * _both(rows, block.bits, values, None)])
+
+    inside, (values, odd, scale) = _inside(block.bits, cubes), _centred_labels(block)
+    balance = sums(inside, block.weight)
+    labels = (
+        sums(inside, values) if odd is None else balance - 2 * sums(BitMatrix(inside.words & odd, block.rows), None)
+    )
+    return np.stack([balance, scale * labels], axis=1)
+
+
 def junta_sums(block: Block, sets: Sequence[Ints]) -> Floats:
     """Sum χ_S, and (label - 1/2)·χ_S, for all subsets S of each set: a histogram, then a Walsh transform."""
     centred = block.weights * (block.y - 0.5)
@@ -97,8 +112,13 @@ def overlaps(bits: BitMatrix, weight: Floats | None) -> Floats:
 
 def rows_within(block: Block, cube: Cube) -> Block:
     """Keep the rows that have the given values."""
-    inside = block.bits.conjunctions(np.array([list(cube)], np.int32), [list(cube.values())])
-    return block.select(unpack(inside.words, block.rows)[0])
+    return block.select(unpack(_inside(block.bits, [cube]).words, block.rows)[0])
+
+
+def _inside(bits: BitMatrix, cubes: Sequence[Cube]) -> BitMatrix:
+    """Give a column for each cube, set in the rows that have its values."""
+    columns = [bits.conjunctions(np.array([list(cube)], np.int32), [list(cube.values())]).words for cube in cubes]
+    return BitMatrix(np.concatenate(columns), bits.rows)
 
 
 def _centred_labels(block: Block) -> tuple[Floats | None, Words | None, float]:

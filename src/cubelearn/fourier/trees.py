@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from cubelearn.arrays import Floats, Ints
-from cubelearn.bits import Block
+from cubelearn.arrays import Ints
 from cubelearn.fourier import stages
-from cubelearn.fourier.averages import label_sums, rows_within, weight_sums
+from cubelearn.fourier.averages import singles_within
 from cubelearn.fourier.examples import Draws, Examples, proof_source, rows_alone
 from cubelearn.fourier.paths import node_gain
 from cubelearn.fourier.significance import critical_square
@@ -82,17 +81,12 @@ def _best_cells(examples: Examples, paths: dict[int, Cube]) -> dict[int, Cube]:
     distinct = dict.fromkeys(tuple(sorted(cell.items())) for cell in [{}, *near, *paths.values()])
     cells = [dict(cell) for cell in distinct if len(cell) < stages.visible_depth(examples)]
     gains = np.empty((len(cells), examples.n))
-    for cell, row, (balance, labels) in zip(cells, gains, examples.average(_singles_within, cells), strict=True):
+    for cell, row, (balance, labels) in zip(cells, gains, examples.average(singles_within, cells), strict=True):
         share = max(balance[0], 1 / examples.count)
         effects = labels[1:] - labels[0] / share * balance[1:]
         row[:] = node_gain(effects / examples.noise / share**0.5, examples.n, len(cell), examples.grain)
         row[list(cell)] = 0
     return {v: cells[best] for v, best in enumerate(gains.argmax(axis=0).tolist()) if gains[best, v] > 0}
-
-
-def _singles_within(block: Block, cells: list[Cube]) -> Floats:
-    parts = (rows_within(block, cell) for cell in cells)
-    return np.array([[weight_sums(part, 1), label_sums(part, 1)] for part in parts])
 
 
 def _likely_sets(examples: Examples) -> list[Ints]:
