@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.errors import InputError
@@ -11,7 +13,6 @@ from cubelearn.models.choices import Choices
 from cubelearn.models.coverage import Coverage
 from cubelearn.models.effects import EffectModel
 from cubelearn.suggest.aliases import Aliases
-from cubelearn.suggest.region import one_hot
 from cubelearn.tables.phrases import counted
 
 _NAMED_PAIRS = 2
@@ -40,13 +41,13 @@ class Novelty:
 
     def strangers(self, states: Ints, options: Ints) -> Floats:
         """Count, states by `options`, the options of the state that each has never met."""
-        counts = one_hot(states, self.choices.owners.size)[:, self.coverage.lonely].astype(np.float32) @ self._apart
+        counts = _one_hot(states, self.choices.owners.size)[:, self.coverage.lonely].astype(np.float32) @ self._apart
         return counts[:, self._places[options]]
 
     def gaps(self, states: Ints) -> Floats:
         """Count the pairs of each state's options that never met."""
         counts = self.strangers(states, self.coverage.lonely)
-        return (one_hot(states, self.choices.owners.size)[:, self.coverage.lonely] * counts).sum(axis=1) / 2
+        return (_one_hot(states, self.choices.owners.size)[:, self.coverage.lonely] * counts).sum(axis=1) / 2
 
     def familiar(self, states: Ints) -> Bools:
         """Say which states get no `caution`."""
@@ -80,3 +81,9 @@ class Novelty:
     @cached_property
     def _apart(self) -> Floats:
         return np.pad(self.coverage.apart, ((0, 0), (0, 1))).astype(np.float32)
+
+
+def _one_hot(states: Ints, options: int) -> Any:
+    """Give, rows by options and sparse, a 1 for each option that a state takes."""
+    ones: Floats = np.ones(states.size)
+    return csr_array((ones, states.ravel(), states.shape[1] * np.arange(len(states) + 1)), (len(states), options))

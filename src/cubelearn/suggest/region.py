@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from cubelearn.arrays import Bools, Floats, Ints
+from cubelearn.arrays import Bools, Ints
 from cubelearn.bits import BitMatrix
 from cubelearn.bits.packing import all_rows
 from cubelearn.models.choices import Choices
@@ -84,9 +83,3 @@ class Region:
         """The bits of the start, and those that each option turns over."""
         patterns = self.choices.patterns
         return self.choices.row(self.start), patterns != patterns[self.start[self.choices.owners]]
-
-
-def one_hot(states: Ints, options: int) -> Any:
-    """Give, rows by options and sparse, a 1 for each option that a state takes."""
-    ones: Floats = np.ones(states.size)
-    return csr_array((ones, states.ravel(), states.shape[1] * np.arange(len(states) + 1)), (len(states), options))

@@ -4,7 +4,6 @@ import numpy as np
 
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits.hashing import mix
-from cubelearn.suggest.region import one_hot
 from cubelearn.suggest.shortlist import Shortlist
 from cubelearn.suggest.slopes import Slopes
 
@@ -34,6 +33,7 @@ class Search:
         free, self.firsts, self.owners = np.unique(choices.owners[self.options], return_index=True, return_inverse=True)
         self.start = np.searchsorted(self.options, region.start[free])
         self.patterns, self.tolls = patterns[self.options], region.tolls[self.options]
+        self.setters = self.patterns.T
         self.held = patterns[np.delete(region.start, free)].sum(axis=0)[:, None]
         self.spare = region.spare
         work = self.slopes.work + self.options.size * (4 + len(shortlist.goal.model.sums))
@@ -47,7 +47,9 @@ class Search:
 
     def _neighbours(self, states: Ints, fine: float) -> Floats:
         """Give, states by options, the merit after taking the option, less a `fine` for each pair that never met."""
-        sums, gradients = self.slopes.at((one_hot(states, self.options.size) @ self.patterns).toarray().T + self.held)
+        taken = np.zeros((self.options.size, len(states)))
+        taken[states, np.arange(len(states))[:, None]] = 1
+        sums, gradients = self.slopes.at(self.setters @ taken + self.held)
         flat = gradients.reshape(len(gradients), len(states) * sums.shape[1])
         values = (self.patterns @ flat).reshape(-1, *sums.shape).transpose(1, 0, 2)
         current = np.arange(len(states))[:, None], states[:, self.owners]
