@@ -24,6 +24,7 @@ POINTS = 9
 WIDTH = 4.9
 
 _COMPARISON = re.compile(" [<>≤=≠] |× ")
+_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 _WIDER_SCRIPTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "Arial Unicode MS"),
     *("Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
@@ -87,11 +88,14 @@ def text_width(text: str) -> int:
 def svg(figure: "Figure") -> bytes:
     """Render a figure, the same each time. Text stays text, so that the reader's fonts supply any script."""
     import matplotlib
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
 
     out = io.BytesIO()
+    figure.set_dpi(200)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "cubelearn"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(out, format="svg", dpi=200, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        # `savefig` would draw everything once more beforehand.
+        FigureCanvasSVG(figure).print_svg(out, metadata=_NO_METADATA)  # type: ignore[no-untyped-call]
     return out.getvalue()
 
 
