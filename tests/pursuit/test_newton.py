@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -62,7 +60,7 @@ def test_updates_raise_the_evidence_and_find_the_noise():
         return -np.linalg.slogdet(covariance)[1] - y @ np.linalg.solve(covariance, y)
 
     fitted = improve(sample, fit, 6)
-    assert evidence(fitted) > evidence(replace(fit, likelihood=fitted.likelihood)) + 4
+    assert evidence(fitted) > evidence(fit.with_likelihood(fitted.likelihood)) + 4
     assert fitted.likelihood.noise == pytest.approx(np.pi**2 / 3, rel=0.22)  # Three standard errors.
     assert fitted.prior.relevance[:3].min() > fitted.prior.relevance[3:].max()
 

@@ -5,7 +5,6 @@ of the rarer value of its variables, so that its column is sparse.
 """
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix
@@ -20,16 +19,18 @@ class Basis:
     """The centred products of some terms.
 
     Attributes:
+        size: The number of terms.
         subsets: The distinct subsets of the terms.
-        expansion: Terms by subsets: each product as a sum of conjunctions.
     """
 
     def __init__(self, terms: Ints, centres: Floats) -> None:
         self.centres = centres
-        starts = np.append(0, np.cumsum(1 << degrees(terms))).astype(np.int32)
-        self.subsets, places, factors = _expand(np.array(terms, np.int32), centres.copy(), salts(centres.size), starts)
-        self.expansion = csr_array((factors, places, starts), shape=(len(terms), len(self.subsets)))
-        self._values = np.append(centres <= 0.5, True)[self.subsets]
+        self.size = len(terms)
+        expansion = _expand(np.array(terms, np.int32), centres.copy(), salts(centres.size), 1 << degrees(terms))
+        self.subsets, owners, places, factors = expansion
+        # Each product as a sum of conjunctions: a sparse matrix. SciPy's costs more to make than a small fit's step.
+        self._owners, self._places, self._factors = owners, places, factors
+        self._values = np.concatenate([centres <= 0.5, [True]]).take(self.subsets)
 
     def conjunctions(self, bits: BitMatrix) -> BitMatrix:
         """Give a column for each subset."""
@@ -37,9 +38,11 @@ class Basis:
 
     def weights(self, coefficients: Floats) -> Floats:
         """Turn coefficients of the products into coefficients of the conjunctions."""
-        matrix = self.expansion
-        spread = np.repeat(coefficients, matrix.indptr[1:] - matrix.indptr[:-1])
-        return np.bincount(matrix.indices, matrix.data * spread, len(self.subsets)).astype(np.float64)
+        return _multiply(self._places, self._owners, self._factors, coefficients, len(self.subsets))
+
+    def products(self, sums: Floats) -> Floats:
+        """Turn values or sums of the conjunctions, along the first axis, into those of the products."""
+        return _multiply(self._owners, self._places, self._factors, sums, self.size)
 
     def values(self, bits: BitMatrix, weights: Floats) -> Floats:
         """Evaluate sums, rows by sums, given each one's `weights` as a row."""
@@ -56,23 +59,33 @@ class Basis:
 
     def variances(self, bits: BitMatrix, root: Floats) -> Floats:
         """Give the variance of the sum in each row, when its coefficients have the covariance `root` · `root`ᵀ."""
-        weights = (self.expansion.T @ root).T
+        weights = self.weights(root).T
         return np.concatenate([(self.values(part, weights) ** 2).sum(axis=1) for part in bits.chunks(1 << 14)])
 
 
+def _multiply(targets: Ints, sources: Ints, factors: Floats, rows: Floats, size: int) -> Floats:
+    """Multiply a vector or a matrix by the sparse matrix that has `factors` at (`targets`, `sources`)."""
+    if rows.ndim == 1:
+        return np.bincount(targets, factors * rows.take(sources), size).astype(np.float64, copy=False)
+    out = np.zeros((size, rows.shape[1]))
+    _add_rows(targets, sources, factors, np.require(rows, np.float64, "CW"), out)
+    return out
+
+
 @kernel
-def _expand(terms: Ints, centres: Floats, salt: Words, starts: Ints) -> tuple[Ints, Ints, Floats]:
+def _expand(terms: Ints, centres: Floats, salt: Words, counts: Ints) -> tuple[Ints, Ints, Ints, Floats]:
     """Multiply each product out. Subsets are found again by a 64-bit hash, in an open-addressed table."""
-    total = starts[-1]
-    size = 4
+    total, size = 0, 4
+    for term in range(counts.size):
+        total += counts[term]
     while size < 2 * total:
         size *= 2
     slots, known = np.full(size, -1, np.int32), np.empty(total, np.uint64)
     subsets = np.empty((total, terms.shape[1]), np.int32)
-    places, factors = np.empty(total, np.int32), np.empty(total)
-    count = 0
+    owners, places, factors = np.empty(total, np.int32), np.empty(total, np.int32), np.empty(total)
+    count = entry = 0
     for term in range(terms.shape[0]):
-        for mask in range(starts[term + 1] - starts[term]):
+        for mask in range(counts[term]):
             key, factor, kept = np.uint64(0), 1.0, 0
             for place in range(terms.shape[1]):
                 subsets[count, place] = -1
@@ -93,5 +106,14 @@ def _expand(terms: Ints, centres: Floats, salt: Words, starts: Ints) -> tuple[In
             if slots[slot] < 0:
                 slots[slot], known[count] = count, key
                 count += 1
-            places[starts[term] + mask], factors[starts[term] + mask] = slots[slot], factor
-    return subsets[:count].copy(), places, factors
+            owners[entry], places[entry], factors[entry] = term, slots[slot], factor
+            entry += 1
+    return subsets[:count].copy(), owners, places, factors
+
+
+@kernel
+def _add_rows(targets: Ints, sources: Ints, factors: Floats, rows: Floats, out: Floats) -> None:
+    for entry in range(factors.size):
+        target, source, factor = np.uint64(targets[entry]), np.uint64(sources[entry]), factors[entry]
+        for column in range(rows.shape[1]):
+            out[target, column] += factor * rows[source, column]

@@ -34,13 +34,25 @@ def as_tuples(terms: Ints) -> list[tuple[int, ...]]:
 
 def degrees(terms: Ints) -> Ints:
     """Count each term's variables."""
-    return (terms >= 0).sum(axis=1)
+    return np.greater_equal(terms.T, 0, order="C").sum(axis=0)  # NumPy is slow to reduce along a short last axis.
+
+
+def multiplied(factors: Floats, terms: Ints) -> Floats:
+    """Multiply the factors of each term's variables. Padding takes the last factor."""
+    return factors.take(terms.T).prod(axis=0)
 
 
 def tidy(terms: Ints) -> Ints:
     """Sort each term's variables, move its padding to the end, and drop the places that no term uses."""
-    ordered = np.sort(terms.astype(np.int32).view(np.uint32), axis=1).view(np.int32)
-    return np.ascontiguousarray(ordered[:, : degrees(ordered).max(initial=0)])
+    return trimmed(np.sort(terms.astype(np.int32).view(np.uint32), axis=1).view(np.int32))
+
+
+def trimmed(terms: Ints) -> Ints:
+    """Drop the last places, as far as no term uses them."""
+    width = terms.shape[1]
+    while width and terms[:, width - 1].max(initial=-1) < 0:
+        width -= 1
+    return np.ascontiguousarray(terms[:, :width])
 
 
 def stack_terms(*parts: Ints) -> Ints:
@@ -78,7 +90,7 @@ def salts(n: int) -> Words:
 
 def term_keys(terms: Ints, n: int) -> Words:
     """Hash each term to 64 bits, whatever its width and the order of its variables."""
-    return salts(n)[terms].sum(axis=1, dtype=np.uint64)
+    return salts(n).take(terms.T).sum(axis=0, dtype=np.uint64)
 
 
 def terms_of_masks(masks: Ints, n: int) -> Ints:

@@ -6,6 +6,7 @@ import numpy as np
 
 from cubelearn.arrays import Floats, Ints
 from cubelearn.bits import Block
+from cubelearn.models.terms import multiplied
 from cubelearn.pursuit.blend import Trial
 
 
@@ -34,7 +35,7 @@ class Clustering:
 
     def widening(self, terms: Ints) -> Floats:
         """Give the factor on each term's standard deviation."""
-        return np.sqrt(1 + self.excess * self.constancy[terms].prod(axis=1))
+        return np.sqrt(1 + self.excess * multiplied(self.constancy, terms))
 
 
 def _between(values: Floats, groups: Ints) -> float:

@@ -9,6 +9,7 @@ from cubelearn.bits.planes import Planes
 from cubelearn.bits.sample import drawn
 from cubelearn.bits.weighted import weighted_counts
 from cubelearn.models.basis import Basis
+from cubelearn.models.terms import multiplied
 from cubelearn.pursuit.predictor import Predictor
 from cubelearn.pursuit.space import Space
 
@@ -22,12 +23,12 @@ _DISCOUNT = 0.93
 
 def extension_slopes(sample: Sample[Block], space: Space, predictor: Predictor, parents: Basis) -> Floats:
     """Give, parents by variables, the loss's slope along each parent's product times a centred variable."""
-    density = np.append(np.minimum(space.centres, 1 - space.centres), 1.0)[parents.subsets].prod(axis=1).sum()
+    density = multiplied(space.densities, parents.subsets).sum()
     exact = sample.rows * density * space.centres.sum()
     rounded = _PLANES * sample.rows / 128 * len(parents.subsets) * space.size
     step = None if exact < max(_EXACT_WORK, rounded) else _STEP * residual_size(sample, predictor)
     pairs, totals = sample.sum(_slopes, predictor, parents, step)
-    return parents.expansion @ (pairs - np.outer(totals, space.centres)) * (1.0 if step is None else _DISCOUNT)
+    return parents.products(pairs - totals[:, None] * space.centres) * (1.0 if step is None else _DISCOUNT)
 
 
 def residual_size(sample: Sample[Block], predictor: Predictor) -> float:

@@ -43,7 +43,7 @@ def centred_sum(search: Search, path: Path, blend: Blend, clustering: Clustering
     if clustering:
         root *= clustering.widening(terms)[:, None]
     coefficients[0] += (1 - blend.gain) * leader.anchor
-    energies = coefficients**2 * information * search.space.nudges[terms].prod(axis=1)
+    energies = coefficients**2 * information * search.space.nudged(terms)
     order = np.argsort(energies[1:]) + 1
     kept = np.ones(len(terms), bool)
     kept[order[np.cumsum(energies[order]) <= _NEGLIGIBLE * min(leader.pool.shares.sum(), energies[1:].sum())]] = False
@@ -90,7 +90,7 @@ def _shares(search: Search, basis: Basis, coefficients: Floats) -> Floats:
     """Give each term's covariance with the whole sum, over the sum's variance."""
     varying = np.append(0.0, coefficients[1:])
     plain, weighted = (
-        basis.expansion @ sums for sums in search.sample.thin(_SHARE_ROWS).sum(_moments, basis, basis.weights(varying))
+        basis.products(sums) for sums in search.sample.thin(_SHARE_ROWS).sum(_moments, basis, basis.weights(varying))
     )
     covariances = varying * (weighted - plain * weighted[0] / plain[0])
     return covariances / (covariances.sum() or 1.0)

@@ -4,15 +4,15 @@ A term earns its place in one of two ways. The prior may expect it to matter, wh
 terms, and clearly significant ones, teach the prior, which would otherwise learn from luck. Or it may explain much.
 """
 
-from dataclasses import replace
 from math import log
 
 import numpy as np
+from msgspec.structs import replace
 
 from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.bits import Block, Sample
 from cubelearn.models.basis import Basis
-from cubelearn.models.terms import degrees, term_keys, tidy
+from cubelearn.models.terms import degrees, multiplied, term_keys, tidy
 from cubelearn.pursuit.expectations import Expectations
 from cubelearn.pursuit.extensions import extension_slopes
 from cubelearn.pursuit.likelihoods import Likelihood
@@ -48,7 +48,7 @@ def seed(space: Space, likelihood: Likelihood, weight: float, mean: float, state
     pool = Pool.of(np.append(-1, singles).astype(np.int32)[:, None])
     pool = replace(pool, coefficients=np.append(likelihood.start(mean), pool.coefficients[1:]))
     prior = Prior.flat(space.spreads, space.columns, max(space.max_degree, 1), likelihood.signal, weight)
-    likelihood = replace(likelihood, noise=_FIRST_NOISE) if likelihood.noisy else likelihood
+    likelihood = likelihood.with_noise(_FIRST_NOISE) if likelihood.noisy else likelihood
     expectations = Expectations.of(space.centres, space.columns, space.gaps)
     return Fit(
         pool, Basis(pool.terms, space.centres), prior, likelihood, weight, likelihood.start(mean), stated, expectations
@@ -110,7 +110,7 @@ def _neighbours(sample: Sample[Block], space: Space, fit: Fit, room: int) -> Poo
     """Give the most promising extensions of the leading terms by one variable."""
     pool, prior = fit.pool, fit.prior
     standing = np.maximum(prior.variances(pool.terms) * pool.information, pool.explained)
-    standing *= space.nudges[pool.terms].prod(axis=1)
+    standing *= space.nudged(pool.terms)
     standing[0] = np.inf
     most = min(room // 2, max(8, int(min(_MOST_SCORES, _MOST_WORK / sample.rows) / max(space.size, 1))))
     parents = pool[_largest(np.where(degrees(pool.terms) < space.max_degree, standing, 0), most)]
@@ -119,7 +119,7 @@ def _neighbours(sample: Sample[Block], space: Space, fit: Fit, room: int) -> Poo
     slopes = extension_slopes(sample, space, fit.predictor, Basis(parents.terms, space.centres))
     allowed = space.joinable(parents.terms)
     information = np.outer(parents.information, space.spreads) + 1e-300
-    nudges = np.outer(space.nudges[parents.terms].prod(axis=1), space.nudges[:-1])
+    nudges = np.outer(space.nudged(parents.terms), space.nudges[:-1])
     expected = prior.extended(parents.terms) * information * nudges * allowed
     surprise = (slopes / fit.likelihood.noise) ** 2 / information * allowed
     shares = np.where(
@@ -135,7 +135,7 @@ def _scanned(sample: Sample[Block], space: Space, fit: Fit) -> Pool:
     found = []
     for degree in (2, 3):
         terms, surprise = scan(sample, space, fit, degree)
-        information = fit.pool.information[0] * space.spreads[terms].prod(axis=1)
+        information = fit.pool.information[0] * multiplied(space.spreads, terms)
         found.append(replace(Pool.of(terms), information=information, surprise=surprise, shares=np.ones(len(terms))))
     return found[0] + found[1]
 
@@ -147,7 +147,7 @@ def _admit(space: Space, fit: Fit, candidates: Pool, room: int) -> Fit:
     offered = fit.pool + candidates
     places = np.sort(np.unique(term_keys(offered.terms, space.size), return_index=True)[1])
     offered, fresh = offered[places], places >= len(fit.pool)
-    nudges = space.nudges[offered.terms].prod(axis=1)
+    nudges = space.nudged(offered.terms)
     expected = fit.prior.variances(offered.terms) * offered.information * nudges
     explained = (offered.worth if space.lean else offered.explained) * nudges
     sizes, strong = degrees(offered.terms), significance(space, room)

@@ -99,8 +99,8 @@ def _refit(search: Search, likelihood: Likelihood, start: Path | None, blend: Bl
     if start is None or search.max_terms is not None:
         return search.whole(additive)
     scans = search.space.size <= _MOST_RESCANNED
-    likelihood = replace(additive.likelihood, noise=start.full.likelihood.noise)
-    return search.path(additive, search.resumed(replace(start.full, likelihood=likelihood), 2, scans))
+    likelihood = additive.likelihood.with_noise(start.full.likelihood.noise)
+    return search.path(additive, search.resumed(start.full.with_likelihood(likelihood), 2, scans))
 
 
 def _grow_in_stages(search: Search, likelihood: Likelihood, start: Path | None, seed: int) -> Path:

@@ -49,6 +49,10 @@ class Likelihood:
         """Give a link, an offset and a scale: the prediction is the link's mean of offset + scale · η."""
         raise NotImplementedError
 
+    def with_noise(self, noise: float) -> Self:
+        """Give the same likelihood with another variance."""
+        return self if noise == self.noise else replace(self, noise=noise)
+
     def outcome(self, y: Any) -> Any:
         """Give the number that is predicted, for each target."""
         return y

@@ -1,10 +1,11 @@
 """One likelihood's way from a seed to three fits of different richness, which validation then blends."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from cubelearn.bits import Block, Sample
 from cubelearn.pursuit.growth import pursue, seed, standing_out
@@ -72,7 +73,7 @@ class Search:
         likelihood = additive.likelihood
         if likelihood.noisy:
             gain = leader.full.likelihood.noise / leader.additive.likelihood.noise
-            likelihood = replace(likelihood, noise=likelihood.noise * gain)
+            likelihood = likelihood.with_noise(likelihood.noise * gain)
         fit = replace(fit, likelihood=likelihood, anchor=additive.anchor, stated=additive.stated)
         return settle(self.sample, fit, 3, 2 if likelihood.quadratic else 1)
 
@@ -92,7 +93,7 @@ class Search:
         """Drop the terms whose loss the others make up for best, a few at a time, and refit."""
         while self.max_terms is not None and len(fit.pool) - 1 > self.max_terms:
             pool = fit.pool
-            worth = (pool.explained * self.space.nudges[pool.terms].prod(axis=1))[1:]
+            worth = (pool.explained * self.space.nudged(pool.terms))[1:]
             count = max(self.max_terms, int(0.8 * len(worth)))
             kept = np.append(0, 1 + np.sort(np.argsort(-worth)[:count]))
             fit = settle(self.sample, fit.with_pool(pool[kept]), 4 if count == self.max_terms else 1, 1)

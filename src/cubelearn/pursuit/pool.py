@@ -1,15 +1,16 @@
 """A fit in progress: a pool of terms, and the prior and likelihood that they are fitted under."""
 
-from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.bits import BitMatrix
 from cubelearn.models.basis import Basis
-from cubelearn.models.terms import degrees, stack_terms
+from cubelearn.models.terms import stack_terms, trimmed
 from cubelearn.pursuit.expectations import Expectations
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.predictor import Predictor
@@ -17,8 +18,7 @@ from cubelearn.pursuit.prior import Prior
 from cubelearn.pursuit.quadratic import Quadratic
 
 
-@dataclass(frozen=True)
-class Pool:
+class Pool(Struct, frozen=True):
     """Terms, and what is known of each. In a fit's pool the first is the constant.
 
     Attributes:
@@ -59,16 +59,16 @@ class Pool:
         return len(self.terms)
 
     def __getitem__(self, rows: Any) -> "Pool":
-        terms, *rest = (getattr(self, field.name)[rows] for field in fields(self))
-        return Pool(np.ascontiguousarray(terms[:, : (terms >= 0).any(axis=0).sum()]), *rest)
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows
+        terms, *rest = [field.take(places, axis=0) for field in astuple(self)]
+        return Pool(trimmed(terms), *rest)
 
     def __add__(self, other: "Pool") -> "Pool":
-        rest = (np.concatenate([getattr(pool, field.name) for pool in (self, other)]) for field in fields(self)[1:])
+        rest = map(np.concatenate, zip(astuple(self)[1:], astuple(other)[1:], strict=True))
         return Pool(stack_terms(self.terms, other.terms), *rest)
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(Struct, frozen=True, dict=True):
     """A pool with its prior and likelihood.
 
     Attributes:
@@ -106,17 +106,12 @@ class Fit:
     @cached_property
     def variances(self) -> Floats:
         """Each term's whole prior variance."""
-        return np.minimum(self.prior.variances(self.pool.terms) * self.pool.adaptation, self.ceilings)
+        return self.prior.adapted(self.pool.terms, self.pool.adaptation, self.likelihood.largest)
 
     @cached_property
     def expected(self) -> Floats:
         """Each term's prior mean."""
         return np.zeros(len(self.pool)) if self.expectations is None else self.expectations.of_terms(self.pool.terms)
-
-    @cached_property
-    def ceilings(self) -> Floats:
-        """The largest variances. Without them, a term that touches only saturated rows could grow for ever."""
-        return self.likelihood.largest**2 * 2.0 ** degrees(self.pool.terms)
 
     @property
     def predictor(self) -> Predictor:
@@ -132,6 +127,10 @@ class Fit:
     def with_constant(self, constant: float) -> "Fit":
         """Give the fit with another constant."""
         return replace(self, pool=replace(self.pool, coefficients=np.append(constant, self.pool.coefficients[1:])))
+
+    def with_likelihood(self, likelihood: Likelihood) -> "Fit":
+        """Give the same terms, coefficients and prior under another likelihood."""
+        return replace(self, likelihood=likelihood, quadratic=None)
 
     def with_pool(self, pool: Pool) -> "Fit":
         """Give the fit of other terms, with the coefficients that they bring."""

@@ -1,9 +1,9 @@
 """A fit as the blocks see it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import BitMatrix, Block
@@ -11,8 +11,7 @@ from cubelearn.models.basis import Basis
 from cubelearn.pursuit.likelihoods import Likelihood
 
 
-@dataclass(frozen=True)
-class Predictor:
+class Predictor(Struct, frozen=True, dict=True):
     """What a block needs to work out its own residuals.
 
     Attributes:

@@ -12,12 +12,19 @@ import numpy as np
 
 from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.bits.jit import kernel
+from cubelearn.models.terms import degrees
 
 # The constant is all but free.
 _CONSTANT_VARIANCE = 100.0
 # Affinities overfit a small table, so their inertia is these rows over the table's, plus one.
 _PAIR_ROWS = 3000
 _MOST_PAIRED = 300
+# Steps of the prior between two factorisations.
+_STEPS = 3
+# A term with this squared z-score teaches the prior, however it was found.
+STRONG = 20.0
+# Shares stay so far from 0 and from 1.
+EDGE = 1e-12
 
 
 class Tuning(NamedTuple):
@@ -80,15 +87,22 @@ class Prior(NamedTuple):
 
     def variances(self, terms: Ints) -> Floats:
         """Give each term's variance."""
-        return _variances(self, np.ascontiguousarray(terms, np.int32))
+        return self.adapted(terms, np.ones(len(terms)), np.inf)
+
+    def adapted(self, terms: Ints, adaptation: Floats, largest: float) -> Floats:
+        """Give each term's variance with its ρ, capped at that of an effect of size `largest`.
+
+        Without the cap, a term that touches only saturated rows could grow for ever.
+        """
+        return _variances(self, np.ascontiguousarray(terms, np.int32), adaptation, largest)
 
     def extended(self, terms: Ints) -> Floats:
         """Give, terms by variables, the variance of each term with that variable added."""
-        sizes = (terms >= 0).sum(axis=1)
+        sizes = degrees(terms)
         variances = np.outer(self.variances(terms) * self.scales[sizes + 1] / self.scales[sizes], self.relevance)
         if self.affinities.size:
             both = np.vstack([self.affinities * self.affinities.T, np.ones(len(self.affinities))])
-            variances *= both[np.append(self.columns, -1)[terms]].prod(axis=1)[:, self.columns]
+            variances *= both[np.append(self.columns, -1)[terms.T]].prod(axis=0)[:, self.columns]
         return variances
 
     def open_to_pairs(self, unexplained: float) -> "Prior":
@@ -102,28 +116,29 @@ class Prior(NamedTuple):
         return self._replace(scales=np.append(self.scales[0], factor**2 * self.scales[1:]))
 
     def updated(
-        self, terms: Ints, adaptation: Floats, squares: Floats, shares: Floats, teaching: Bools
-    ) -> tuple["Prior", Floats, Floats]:
-        """Take one step up the evidence, and give the new prior, adaptations and whole variances.
+        self, terms: Ints, adaptation: Floats, largest: float, offsets: Floats, shares: Floats, teaching: Bools
+    ) -> tuple["Prior", Floats]:
+        """Take a few steps up the evidence, and give the new prior and adaptations.
 
         Args:
             terms: The terms of a posterior.
             adaptation: Each term's ρ.
-            squares: Each posterior mean squared, over the term's whole prior variance.
+            largest: As for `adapted`.
+            offsets: How far each posterior mean lies from the prior's.
             shares: How far the data determine each term, strictly between 0 and 1.
             teaching: The terms that may move the shared factors. One picked for its luck with the residual may not.
         """
-        factors = ("scales", "column_factors", "bit_factors", "affinities")
-        prior, adaptation = self._replace(**{name: getattr(self, name).copy() for name in factors}), adaptation.copy()
-        _step(prior, terms, adaptation, squares.copy(), shares, teaching)
-        return prior, adaptation, _variances(prior, terms) * adaptation
+        factors = (self.scales, self.column_factors, self.bit_factors, self.affinities)
+        prior, adaptation = Prior(self.columns, self.spreads, *map(np.copy, factors), self.tuning), adaptation.copy()
+        _climb(prior, terms, adaptation, largest, offsets, shares.copy(), teaching)
+        return prior, adaptation
 
 
 @kernel
-def _variances(prior: Prior, terms: Ints) -> Floats:
+def _variances(prior: Prior, terms: Ints, adaptation: Floats, largest: float) -> Floats:
     variances = np.empty(terms.shape[0])
     for term in range(terms.shape[0]):
-        variance, degree = 1.0, 0
+        variance, degree = adaptation[term], 0
         while degree < terms.shape[1] and terms[term, degree] >= 0:
             column = prior.columns[terms[term, degree]]
             variance *= prior.column_factors[column] * prior.bit_factors[terms[term, degree]]
@@ -131,7 +146,7 @@ def _variances(prior: Prior, terms: Ints) -> Floats:
                 other = prior.columns[terms[term, place]]
                 variance *= prior.affinities[other, column] * prior.affinities[column, other]
             degree += 1
-        variances[term] = variance * prior.scales[degree]
+        variances[term] = min(variance * prior.scales[degree], largest * largest * (1 << degree))
     return variances
 
 
@@ -182,13 +197,14 @@ def _rescale(
 
 
 @kernel
-def _step(prior: Prior, terms: Ints, adaptation: Floats, squares: Floats, shares: Floats, teaching: Bools) -> None:
-    """Update each kind of factor in turn, in place."""
-    columns, scales, tuning, (count, width) = prior.columns, prior.scales, prior.tuning, terms.shape
+def _members(prior: Prior, terms: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """List, padded with -1, the factors that each term takes: of its degree, its columns, its bits and its pairs."""
+    columns, (count, width) = prior.columns, terms.shape
     bits_in = np.zeros(prior.column_factors.size)
     for bit in range(columns.size):
         bits_in[columns[bit]] += 1
-    by_degree, by_pair = np.full((count, 1), -1, np.int32), np.full((count, width * (width - 1) // 2), -1, np.int32)
+    pairs = width * (width - 1) // 2 if prior.affinities.size else 0
+    by_degree, by_pair = np.full((count, 1), -1, np.int32), np.full((count, pairs), -1, np.int32)
     by_column, by_bit = np.full((count, width), -1, np.int32), np.full((count, width), -1, np.int32)
     for term in range(count):
         for place in range(width):
@@ -196,11 +212,20 @@ def _step(prior: Prior, terms: Ints, adaptation: Floats, squares: Floats, shares
             if bit >= 0:
                 by_degree[term, 0], by_column[term, place] = place + 1, columns[bit]
                 by_bit[term, place] = bit if bits_in[columns[bit]] > 1 else -1
-                for earlier in range(place if prior.affinities.size else 0):
+                for earlier in range(place if pairs else 0):
                     other = by_column[term, earlier]
                     pair = min(other, columns[bit]) * len(prior.affinities) + max(other, columns[bit])
                     by_pair[term, place * (place - 1) // 2 + earlier] = pair
-    ones, targets = np.zeros(columns.size + bits_in.size + prior.affinities.size), _decays(prior)
+    return by_degree, by_column, by_bit, by_pair
+
+
+@kernel
+def _step(
+    prior: Prior, members: tuple[Ints, ...], adaptation: Floats, squares: Floats, shares: Floats, teaching: Bools
+) -> None:
+    """Update each kind of factor in turn. `squares` are the squared offsets over the terms' whole variances."""
+    (by_degree, by_column, by_bit, by_pair), scales, tuning = members, prior.scales, prior.tuning
+    ones, targets = np.zeros(prior.columns.size + prior.column_factors.size + prior.affinities.size), _decays(prior)
     ones[:] = 1.0
     for degree in range(scales.size):  # A degree that has been found wanting is not revived for want of terms.
         targets[degree] = scales[degree] if degree < 2 else min(scales[degree], scales[degree - 1] * targets[degree])
@@ -209,11 +234,33 @@ def _step(prior: Prior, terms: Ints, adaptation: Floats, squares: Floats, shares
     _rescale(by_bit, prior.bit_factors, ones, tuning.bit, squares, shares, teaching)
     _rescale(by_pair, prior.affinities.reshape(-1), ones, tuning.pair, squares, shares, teaching)
     decays = _decays(prior)
-    for degree in range(max(width + 1, 2), scales.size):
+    for degree in range(max(by_column.shape[1] + 1, 2), scales.size):
         scales[degree] = scales[degree - 1] * decays[degree]
-    for term in range(count):
+    for term in range(adaptation.size):
         if by_degree[term, 0] > 0:
             found = squares[term] * adaptation[term]
             outlier = min(found, squares[term] / (shares[term] * (1 - shares[term]))) > tuning.outlier
             inertia = tuning.free if outlier else tuning.term
             adaptation[term] = (found + inertia) / (shares[term] + inertia)
+
+
+@kernel
+def _climb(
+    prior: Prior, terms: Ints, adaptation: Floats, largest: float, offsets: Floats, shares: Floats, teaching: Bools
+) -> None:
+    """Step in place. Between steps, each term's posterior is redone as if its variance alone had changed."""
+    count, members, variances = len(terms), _members(prior, terms), _variances(prior, terms, adaptation, largest)
+    precisions, pulls, squares, teaching = np.empty(count), np.empty(count), np.empty(count), teaching.copy()
+    for term in range(count):
+        left = (1 - shares[term]) * variances[term]
+        precisions[term], pulls[term] = shares[term] / left, offsets[term] / left
+        squares[term] = offsets[term] ** 2 / variances[term]
+        teaching[term] |= squares[term] > STRONG * (1 - shares[term])
+    for _ in range(_STEPS):
+        _step(prior, members, adaptation, squares, shares, teaching)
+        wanted, variances = _variances(prior, terms, adaptation, np.inf), _variances(prior, terms, adaptation, largest)
+        for term in range(count):
+            adaptation[term] *= variances[term] / wanted[term]
+            odds = precisions[term] * variances[term]
+            shares[term] = min(max(odds / (1 + odds), EDGE), 1 - EDGE)
+            squares[term] = (pulls[term] * (1 - shares[term])) ** 2 * variances[term]

@@ -1,10 +1,10 @@
 """The loss to second order around a fit, from sums over blocks, and the Gaussian posterior that it gives."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from scipy.linalg import blas, lapack
 
 from cubelearn.arrays import Floats
@@ -24,12 +24,12 @@ _TALL = 60_000
 _FEWEST_COUNTED = 512
 # Where all rows weigh the same, popcounts of all of them are cheaper still, up to this many conjunctions.
 _MOST_COUNTED = 800
+_SMALL_TRIANGLE = 64
 # In variances.
 _FARTHEST = 9.0
 
 
-@dataclass(frozen=True)
-class Quadratic:
+class Quadratic(Struct, frozen=True, dict=True):
     """The loss near `origin`. Its Hessian is `matrix` or, with fewer rows than terms, `matrix` · `matrix`ᵀ.
 
     Attributes:
@@ -50,26 +50,26 @@ class Quadratic:
     @classmethod
     def around(cls, sample: Sample[Block], predictor: Predictor) -> "Quadratic":
         """Expand the loss where the predictor stands."""
-        origin, expansion = predictor.coefficients, predictor.basis.expansion
+        origin, basis = predictor.coefficients, predictor.basis
         exact = predictor.likelihood.quadratic and not predictor.stated  # Stated errors tie the weights to the noise.
         if sample.rows < 0.6 * len(origin):
             loss, misfit, roots, parts = sample.sum(_roots, predictor)
             root, residuals = np.hstack(roots), np.concatenate(parts)
             return cls(origin, loss, root @ residuals, misfit, exact, root, residuals)
         chances = None
-        counted = exact and expansion.shape[1] <= _MOST_COUNTED and not sample.sum(_is_weighted)
-        if not counted and sample.rows > max(_TALL, 2 * _ROWS_PER_CONJUNCTION * expansion.shape[1]):
+        counted = exact and len(basis.subsets) <= _MOST_COUNTED and not sample.sum(_is_weighted)
+        if not counted and sample.rows > max(_TALL, 2 * _ROWS_PER_CONJUNCTION * len(basis.subsets)):
             share = min(1.0, _TALL / sample.rows)
             chances = _ROWS_PER_CONJUNCTION * share / np.maximum(sample.sum(_curvatures, predictor, share), 1e-9)
         loss, misfit, gradient, moments = sample.sum(_moments, predictor, chances)
-        hessian = expansion @ np.ascontiguousarray((expansion @ moments).T)
-        return cls(origin, loss, expansion @ gradient, misfit, exact and chances is None, hessian)
+        hessian = basis.products(basis.products(moments).T)
+        return cls(origin, loss, basis.products(gradient), misfit, exact and chances is None, hessian)
 
     @cached_property
     def diagonal(self) -> Floats:
         """The Hessian's diagonal."""
         if self.residuals is not None:
-            return np.einsum("ij,ij->i", self.matrix, self.matrix)
+            return np.vecdot(self.matrix, self.matrix)
         return np.maximum(np.diag(self.matrix), 0)
 
     def squares(self, coefficients: Floats) -> float:
@@ -84,12 +84,12 @@ class Quadratic:
         if self.residuals is not None:
             scaled = self.matrix * scales[:, None]
             whitener = _inverse_root(blas.dsyrk(1.0, scaled.T, lower=True), 1e-14)
-            whitened = scaled @ whitener.T
+            whitened = blas.dtrmm(1.0, whitener, scaled.T, lower=True, overwrite_b=True).T
             means = whitened @ (whitener @ (self.residuals + (self.origin - expected) @ self.matrix))
-            return scales * means, np.einsum("ij,ij->i", whitened, whitened)
+            return scales * means, np.vecdot(whitened, whitened)
         whitener = self._whitener(scales)
         means = (whitener @ (scales * (self.gradient + (self.origin - expected) @ self.matrix))) @ whitener
-        return scales * means, 1 - np.einsum("ij,ij->j", whitener, whitener)
+        return scales * means, 1 - np.vecdot(whitener.T, whitener.T)
 
     def covariance_root(self, variances: Floats, noise: float) -> Floats:
         """Give R, terms by terms, for which R · Rᵀ is the posterior covariance."""
@@ -109,7 +109,18 @@ def _inverse_root(matrix: Floats, rounding: float) -> Floats:
     factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The posterior's precision is not positive definite.")
-    return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    return _inverted(factor)
+
+
+def _inverted(lower: Floats) -> Floats:
+    """Invert a triangle in place, by halves: OpenBLAS's own routine runs at half the speed of its products."""
+    if len(lower) <= _SMALL_TRIANGLE:
+        lower[...] = lapack.dtrtri(lower, lower=True, overwrite_c=True)[0]
+        return lower
+    half = len(lower) // 2
+    corner = blas.dtrmm(-1.0, _inverted(lower[:half, :half]), lower[half:, :half], side=1, lower=True)
+    lower[half:, :half] = blas.dtrmm(1.0, _inverted(lower[half:, half:]), corner, lower=True, overwrite_b=True)
+    return lower
 
 
 def total_loss(block: Block, predictor: Predictor) -> tuple[float, Floats]:
@@ -151,7 +162,7 @@ def _roots(block: Block, predictor: Predictor) -> tuple[Any, ...]:
     conjunctions, eta, weights = predictor.rows(block)
     score, curvature = _newton(block, predictor.likelihood, eta)
     scales = np.sqrt(weights * curvature)
-    root = predictor.basis.expansion @ (conjunctions.to_rows().T * scales)
+    root = predictor.basis.products(conjunctions.to_rows().T * scales)
     return *_totals(block, predictor, eta, weights), [root], [weights * score / scales]
 
 

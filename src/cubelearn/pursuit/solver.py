@@ -1,25 +1,20 @@
 """The one solver: a Newton step for the coefficients, with the prior and the noise fitted on the way."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import Block, Sample
 from cubelearn.pursuit.pool import Fit
+from cubelearn.pursuit.prior import EDGE, STRONG
 from cubelearn.pursuit.quadratic import Quadratic, total_loss
 
 # On the standard scale. Below it, rounding errors in the sums would pass for signal.
 _LEAST_NOISE = 1e-8
 # Imaginary rows that hold the noise where it was, so that it does not collapse when few rows are left free.
 _NOISE_ROWS = 4.0
-# A term with this squared z-score teaches the prior, however it was found.
-_STRONG = 20.0
 # A step is small if its squared length in standard errors is this share of the coefficients determined.
 _SETTLED = 0.01
-# Steps of the prior between two factorisations.
-_PRIOR_STEPS = 3
-_EDGE = 1e-12
 
 
 def improve(sample: Sample[Block], fit: Fit, updates: int, relink: bool = False) -> Fit:
@@ -44,7 +39,7 @@ def improve(sample: Sample[Block], fit: Fit, updates: int, relink: bool = False)
     surprise = (fit.expected * shares + offsets) ** 2 / (variances * shares * (1 - shares))
     gain = (quadratic.loss - loss) / fit.likelihood.noise
     pool = replace(fit.pool, coefficients=means, information=information, surprise=surprise, shares=shares)
-    fit = replace(fit, pool=pool, likelihood=replace(fit.likelihood, noise=noise), gain=gain, quadratic=quadratic)
+    fit = replace(fit, pool=pool, likelihood=fit.likelihood.with_noise(noise), gain=gain, quadratic=quadratic)
     if relink and not quadratic.exact:
         likelihood, shift, stretch = fit.likelihood.refitted(misfit, shares.sum())
         fit = replace(fit, likelihood=likelihood).stretched(stretch).with_constant(stretch * means[0] + shift)
@@ -64,29 +59,22 @@ def settle(sample: Sample[Block], fit: Fit, steps: int, updates: int = 0, relink
 
 def _posterior(quadratic: Quadratic, fit: Fit, noise: float) -> tuple[Floats, Floats]:
     offsets, shares = quadratic.solve(fit.expected, fit.variances, noise)
-    return offsets, shares.clip(_EDGE, 1 - _EDGE)
+    return offsets, np.minimum(np.maximum(shares, EDGE), 1 - EDGE)
 
 
 def _with_better_prior(fit: Fit, offsets: Floats, shares: Floats) -> Fit:
-    """Update the prior a few times. Between updates, each term's posterior is redone as if it alone had changed."""
-    pool, prior, variances = fit.pool, fit.prior, fit.variances
-    expectations = fit.expectations and fit.expectations.updated(pool.terms, fit.expected + offsets, variances, shares)
-    precisions, pulls = shares / (1 - shares) / variances, offsets / (1 - shares) / variances
-    adaptation, squares = pool.adaptation, offsets**2 / variances
-    teaching = pool.teaching | (squares > _STRONG * (1 - shares))
-    for _ in range(_PRIOR_STEPS):
-        prior, adaptation, variances = prior.updated(pool.terms, adaptation, squares, shares, teaching)
-        excess = np.maximum(variances / fit.ceilings, 1)
-        adaptation, variances = adaptation / excess, variances / excess
-        shares = (precisions * variances / (1 + precisions * variances)).clip(_EDGE, 1 - _EDGE)
-        squares = (pulls * (1 - shares)) ** 2 * variances
+    pool, largest = fit.pool, fit.likelihood.largest
+    expectations = fit.expectations and fit.expectations.updated(
+        pool.terms, fit.expected + offsets, fit.variances, shares
+    )
+    prior, adaptation = fit.prior.updated(pool.terms, pool.adaptation, largest, offsets, shares, pool.teaching)
     return replace(fit, pool=replace(pool, adaptation=adaptation), prior=prior, expectations=expectations)
 
 
 def _used(fit: Fit, offsets: Floats, shares: Floats) -> float:
     """Count the rows that the terms use up. One that was picked for its luck uses all that it explains."""
     explained = offsets**2 / (fit.variances * (1 - shares))
-    lucky = ~fit.pool.teaching & (explained < _STRONG)
+    lucky = ~fit.pool.teaching & (explained < STRONG)
     return float(np.where(lucky, np.maximum(shares, explained * (2 - shares)), shares).sum())
 
 

@@ -12,6 +12,7 @@ from cubelearn.bits.identity import column_ranks
 from cubelearn.bits.products import and_counts
 from cubelearn.models.centred import HIGHEST_DEGREE
 from cubelearn.models.contrasts import missing_marks
+from cubelearn.models.terms import multiplied
 from cubelearn.tables import Encoding
 
 # Up to this many variables, it is noted for every pair whether their product says anything new.
@@ -77,31 +78,39 @@ class Space:
         return self.centres * (1 - self.centres) * self.varying
 
     @cached_property
+    def densities(self) -> Floats:
+        """The share of rows that have each variable's rarer value, and 1 for padding."""
+        return np.append(np.minimum(self.centres, 1 - self.centres), 1.0)
+
+    @cached_property
     def nudges(self) -> Floats:
         """A factor near 1 for each variable, and 1 for padding. It parts equal scores, whatever the column order."""
         return np.append(1 + 1e-4 * uniforms(self.ranks), 1.0)
+
+    def nudged(self, terms: Ints) -> Floats:
+        """Give each term's factor near 1."""
+        return multiplied(self.nudges, terms)
 
     def joinable(self, terms: Ints) -> Bools:
         """Say, terms by variables, which variable may be added to which term."""
         allowed = np.tile(self.varying, (len(terms), 1))
         for variables in terms.T:
-            rows = np.flatnonzero(variables >= 0)
             if self.together is None:
-                allowed[rows] &= self.columns[variables[rows], None] != self.columns
+                allowed &= np.append(self.columns, -1)[variables, None] != self.columns
             else:
-                allowed[rows] &= self._apart[variables[rows]]
+                allowed &= self._apart.take(variables, axis=0)
         return allowed
 
     @cached_property
     def _apart(self) -> Bools:
-        """Pairs that occur in all four combinations. Any other product is a sum of the two, and no interaction."""
+        """Pairs that occur in all four combinations, and last a row for padding. Any other product is no interaction."""
         both = self.together
         assert both is not None
         counts = np.diag(both)
         crossed = (
             (both > 0) & (both < counts) & (both < counts[:, None]) & (both > counts + counts[:, None] - self.rows)
         )
-        return crossed & (self.columns[:, None] != self.columns)
+        return np.vstack([crossed & (self.columns[:, None] != self.columns), np.ones(self.size, bool)])
 
 
 def _twins(together: Ints, rows: int, ranks: Ints) -> Bools:

@@ -108,7 +108,7 @@ class _Study:
         # Predictions of no worth still have a best blend, which shrinks them.
         constant = validation_losses(found, [Blend(gain=0.0)], self.classes, self.relative)[0]
         signal = _rank_score(found, blend, self.classes) > _SIGNAL or rows * (constant - blend.loss) > 10
-        starts = [Path(*(replace(fit, quadratic=None) for fit in path)) for path in found[0].paths]
+        starts = [Path(*(fit.with_likelihood(fit.likelihood) for fit in path)) for path in found[0].paths]
         clustering = Clustering.of(self.block, found)
         scatter = None if self.classes else _scatter(found, blend, clustering)
         return Verdict(family, plain, blend, bool(signal), starts if len(found) == 1 else (), scatter, clustering)
