@@ -59,8 +59,9 @@ class Basis:
 
     def variances(self, bits: BitMatrix, root: Floats) -> Floats:
         """Give the variance of the sum in each row, when its coefficients have the covariance `root` · `root`ᵀ."""
-        weights = self.weights(root).T
-        return np.concatenate([(self.values(part, weights) ** 2).sum(axis=1) for part in bits.chunks(1 << 14)])
+        weights = self.weights(root)
+        parts = bits.chunks(_WORKING_BITS // 16 // len(self.subsets))
+        return np.concatenate([((self.conjunctions(part).to_rows() @ weights) ** 2).sum(axis=1) for part in parts])
 
 
 def _multiply(targets: Ints, sources: Ints, factors: Floats, rows: Floats, size: int) -> Floats:

@@ -61,7 +61,24 @@ class Trial:
     def blended(self, blends: list["Blend"]) -> Floats:
         """Give η, blends by rows by sums."""
         mixes, gains = np.array([blend.mix for blend in blends]), np.array([blend.gain for blend in blends])
-        return self.anchors + gains[:, None, None] * (np.tensordot(mixes, self.etas, 1) - self.anchors)
+        return self.anchors + gains[:, None, None] * (
+            (mixes @ self.etas.reshape(3, -1)).reshape(-1, *self.etas.shape[1:]) - self.anchors
+        )
+
+
+def weights_of(trials: list[Trial]) -> Floats:
+    """Give the weights of all the rows held out."""
+    return np.concatenate([trial.held.weights for trial in trials])
+
+
+def errors_of(trials: list[Trial]) -> Floats:
+    """Give the errors of all the rows held out."""
+    return np.concatenate([trial.errors for trial in trials])
+
+
+def median_error(trials: list[Trial]) -> float:
+    """Give the size of error that half of the rows held out stay within."""
+    return float(np.quantile(np.abs(errors_of(trials)), 0.5, weights=weights_of(trials), method="inverted_cdf"))
 
 
 @dataclass(frozen=True)
@@ -86,10 +103,9 @@ def blend_of(trials: list[Trial], classes: bool, relative: float) -> Blend:
     """Average the blends on a grid by how likely each makes the validation rows."""
     gains = _CLASS_GAINS if classes else _NUMBER_GAINS
     grid = [Blend(mix, gain) for mix, gain in product(_MIXES, gains)]
-    weights, cap = np.concatenate([trial.held.weights for trial in trials]), np.inf
+    weights, cap = weights_of(trials), np.inf
     if getattr(trials[0].likelihood, "tails", None):  # Outliers are to have no say in the blend either.
-        errors = np.abs(np.concatenate([trial.errors for trial in trials]))
-        cap = 5 * float(np.quantile(errors, 0.5, weights=weights, method="inverted_cdf")) or np.inf
+        cap = 5 * median_error(trials) or np.inf
     losses = validation_losses(trials, grid, classes, relative * (cap == np.inf), cap)
     odds = np.outer(list(_MIXES.values()), list(gains.values())).ravel()
     if len(trials) == 1:  # On many rows, small terms that are real show plainly. If they do not, leave them out.

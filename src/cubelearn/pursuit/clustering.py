@@ -7,7 +7,7 @@ import numpy as np
 from cubelearn.arrays import Floats, Ints
 from cubelearn.bits import Block
 from cubelearn.models.terms import multiplied
-from cubelearn.pursuit.blend import Trial
+from cubelearn.pursuit.blend import Trial, errors_of
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,7 @@ class Clustering:
         """Measure on a block, and on the errors that its groups had when unseen. Give None without groups."""
         if block.group is None:
             return None
-        errors = np.concatenate([trial.errors for trial in trials])
-        between = _between(errors, np.concatenate([trial.held.group for trial in trials]))
+        between = _between(errors_of(trials), np.concatenate([trial.held.group for trial in trials]))
         places = np.unique(block.group, return_inverse=True)[1]
         size = float((np.bincount(places) ** 2).sum() / block.rows)
         constancy = [_between(block.bits.take([bit]).dot([1.0]), places) for bit in range(block.bits.columns)]

@@ -55,7 +55,7 @@ def seed(space: Space, likelihood: Likelihood, weight: float, mean: float, state
     )
 
 
-def pursue(sample: Sample[Block], space: Space, fit: Fit, rounds: int, scans: bool = True) -> Fit:
+def pursue(sample: Sample[Block], space: Space, fit: Fit, rounds: int, scans: bool = True, rough: bool = False) -> Fit:
     """Grow a fit for some rounds, and on for as long as that pays."""
     weight, room = fit.weight, room_for(fit.weight)
     most = _MOST_LARGE_ROUNDS if len(fit.pool) > _LARGE_POOL and not space.lean else _MOST_ROUNDS
@@ -68,17 +68,19 @@ def pursue(sample: Sample[Block], space: Space, fit: Fit, rounds: int, scans: bo
         if scans and done == scan_round:
             candidates += _scanned(sample, space, fit)
         before, fit = fit, _admit(space, fit, candidates, room)
-        fit = improve(sample, fit, _updates(fit))
+        fit = improve(sample, fit, _updates(fit, rough))
         if done >= rounds and not _found_much(before, fit, weight * space.lean):
             break
     return fit
 
 
-def _updates(fit: Fit) -> int:
+def _updates(fit: Fit, rough: bool) -> int:
     """Say how often to update the prior in a round. Each costs a factorisation, and many overfit a noisy target."""
     if len(fit.pool) >= 450:
         return 1
-    return 3 if fit.likelihood.noise < 0.02 else 2
+    # For classes, the constant's information is the sum of p·(1 - p).
+    unexplained = fit.likelihood.noise if fit.likelihood.noisy else 4 * fit.pool.information[0] / fit.weight
+    return 1 + (fit.likelihood.noise < 0.02) + bool(unexplained < 0.3 and fit.weight >= _FEW_ROWS and not rough)
 
 
 def room_for(weight: float) -> int:
@@ -125,10 +127,12 @@ def _neighbours(sample: Sample[Block], space: Space, fit: Fit, room: int) -> Poo
     shares = np.where(
         surprise > significance(space, room) * (_NEARLY if space.lean else 1), 1.0, expected / (1 + expected)
     )
-    best = np.union1d(_largest(expected.ravel(), 3 * room), _largest((shares * surprise).ravel(), 2 * room))
+    chosen = np.zeros(expected.size, bool)
+    chosen[_largest(expected.ravel(), 3 * room)] = chosen[_largest((shares * surprise).ravel(), 2 * room)] = True
+    best = np.flatnonzero(chosen)
     parent, variable = np.divmod(best, space.size)
-    found = Pool.of(tidy(np.column_stack([parents.terms[parent], variable])))
-    return replace(found, information=information.flat[best], surprise=surprise.flat[best], shares=shares.flat[best])
+    found = Pool.of(tidy(np.column_stack([parents.terms.take(parent, axis=0), variable])))
+    return replace(found, information=information.take(best), surprise=surprise.take(best), shares=shares.take(best))
 
 
 def _scanned(sample: Sample[Block], space: Space, fit: Fit) -> Pool:
@@ -143,9 +147,9 @@ def _scanned(sample: Sample[Block], space: Space, fit: Fit) -> Pool:
 def _admit(space: Space, fit: Fit, candidates: Pool, room: int) -> Fit:
     """Choose the next pool from the present one and the candidates."""
     # A term reached from several parents keeps its most cautious reading.
-    candidates = candidates[np.argsort(candidates.explained, kind="stable")]
     offered = fit.pool + candidates
-    places = np.sort(np.unique(term_keys(offered.terms, space.size), return_index=True)[1])
+    order = np.concatenate([np.arange(len(fit.pool)), len(fit.pool) + candidates.explained.argsort()])
+    places = order[np.sort(np.unique(term_keys(offered.terms, space.size)[order], return_index=True)[1])]
     offered, fresh = offered[places], places >= len(fit.pool)
     nudges = space.nudged(offered.terms)
     expected = fit.prior.variances(offered.terms) * offered.information * nudges

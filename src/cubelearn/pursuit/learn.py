@@ -100,7 +100,7 @@ def _refit(search: Search, likelihood: Likelihood, start: Path | None, blend: Bl
         return search.whole(additive)
     scans = search.space.size <= _MOST_RESCANNED
     likelihood = additive.likelihood.with_noise(start.full.likelihood.noise)
-    return search.path(additive, search.resumed(start.full.with_likelihood(likelihood), 2, scans))
+    return search.path(additive, search.resumed(start.full.with_likelihood(likelihood), 3, scans))
 
 
 def _grow_in_stages(search: Search, likelihood: Likelihood, start: Path | None, seed: int) -> Path:

@@ -25,11 +25,16 @@ class Path(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """The rows to fit, and the limits of the search."""
+    """The rows to fit, and the limits of the search.
+
+    Attributes:
+        rough: Whether the fits serve only to be compared. They then get half the rounds, and are not polished.
+    """
 
     sample: Sample[Block]
     space: Space
     max_terms: int | None
+    rough: bool = False
 
     @cached_property
     def weight(self) -> float:
@@ -46,9 +51,9 @@ class Search:
         """Add interactions."""
         if self.space.max_degree < 2 and len(fit.pool) > 1:
             return settle(self.sample, fit, 2, 2)
-        fit = pursue(self.sample, self.space, fit, rounds, scans)
+        fit = pursue(self.sample, self.space, fit, rounds // 2 if self.rough else rounds, scans, self.rough)
         if not self.space.lean:
-            return fit if fit.exact else settle(self.sample, fit, 2)
+            return fit if fit.exact or self.rough else settle(self.sample, fit, 2)
         for _ in range(6):
             # The next step gains a small part of what the last did, and a quadratic's next to nothing.
             if fit.exact or fit.gain < fit.weight * (5e-3 if fit.likelihood.quadratic else 2e-4):
@@ -75,7 +80,7 @@ class Search:
             gain = leader.full.likelihood.noise / leader.additive.likelihood.noise
             likelihood = likelihood.with_noise(likelihood.noise * gain)
         fit = replace(fit, likelihood=likelihood, anchor=additive.anchor, stated=additive.stated)
-        return settle(self.sample, fit, 3, 2 if likelihood.quadratic else 1)
+        return settle(self.sample, fit, 2, 2 if likelihood.quadratic else 1)
 
     def whole(self, additive: Fit) -> Path:
         """Add interactions, and complete the path."""
@@ -86,7 +91,7 @@ class Search:
         full = self.capped(full)
         strong = standing_out(self.space, full, nearly=True)
         strong[0] = True
-        sparse = settle(self.sample, full.with_pool(full.pool[strong]), 3 if strong[1:].any() else 1)
+        sparse = settle(self.sample, full.with_pool(full.pool[strong]), 3 if strong[1:].any() and not self.rough else 1)
         return Path(full, additive if self.max_terms is None else full, sparse)
 
     def capped(self, fit: Fit) -> Fit:

@@ -117,8 +117,8 @@ class Prior(NamedTuple):
 
     def updated(
         self, terms: Ints, adaptation: Floats, largest: float, offsets: Floats, shares: Floats, teaching: Bools
-    ) -> tuple["Prior", Floats]:
-        """Take a few steps up the evidence, and give the new prior and adaptations.
+    ) -> tuple["Prior", Floats, Floats]:
+        """Take a few steps up the evidence, and give the new prior, adaptations and, roughly, shares.
 
         Args:
             terms: The terms of a posterior.
@@ -130,8 +130,9 @@ class Prior(NamedTuple):
         """
         factors = (self.scales, self.column_factors, self.bit_factors, self.affinities)
         prior, adaptation = Prior(self.columns, self.spreads, *map(np.copy, factors), self.tuning), adaptation.copy()
-        _climb(prior, terms, adaptation, largest, offsets, shares.copy(), teaching)
-        return prior, adaptation
+        shares = shares.copy()
+        _climb(prior, terms, adaptation, largest, offsets, shares, teaching)
+        return prior, adaptation, shares
 
 
 @kernel

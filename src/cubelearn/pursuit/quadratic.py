@@ -81,35 +81,55 @@ class Quadratic(Struct, frozen=True, dict=True):
     def solve(self, expected: Floats, variances: Floats, noise: float) -> tuple[Floats, Floats]:
         """Give how far the posterior means lie from the prior's, and the share of each that the data determine."""
         scales = np.sqrt(variances / noise)
-        if self.residuals is not None:
-            scaled = self.matrix * scales[:, None]
-            whitener = _inverse_root(blas.dsyrk(1.0, scaled.T, lower=True), 1e-14)
-            whitened = blas.dtrmm(1.0, whitener, scaled.T, lower=True, overwrite_b=True).T
-            means = whitened @ (whitener @ (self.residuals + (self.origin - expected) @ self.matrix))
-            return scales * means, np.vecdot(whitened, whitened)
-        whitener = self._whitener(scales)
-        means = (whitener @ (scales * (self.gradient + (self.origin - expected) @ self.matrix))) @ whitener
-        return scales * means, 1 - np.vecdot(whitener.T, whitener.T)
+        factor, scaled = self._factor(scales)
+        offsets, whitener = self._offsets(expected, scales, factor, scaled), _inverted(factor)
+        if scaled is None:
+            return offsets, 1 - np.vecdot(whitener.T, whitener.T)
+        whitened = blas.dtrmm(1.0, whitener, scaled.T, lower=True, overwrite_b=True).T
+        return offsets, np.vecdot(whitened, whitened)
+
+    def offsets(self, expected: Floats, variances: Floats, noise: float) -> Floats:
+        """Give the first part of `solve` alone, at under half its cost."""
+        scales = np.sqrt(variances / noise)
+        return self._offsets(expected, scales, *self._factor(scales))
 
     def covariance_root(self, variances: Floats, noise: float) -> Floats:
         """Give R, terms by terms, for which R · Rᵀ is the posterior covariance."""
-        return (self._whitener(np.sqrt(variances / noise)) * np.sqrt(variances)).T
+        factor = _scaled_factor(
+            self.matrix if self.residuals is None else self.matrix @ self.matrix.T, variances / noise
+        )
+        return (_inverted(factor) * np.sqrt(variances)).T
 
-    def _whitener(self, scales: Floats) -> Floats:
-        scaled = (self.matrix if self.residuals is None else self.matrix @ self.matrix.T) * scales
-        scaled *= scales[:, None]
-        return _inverse_root(scaled.T, 1e-11)
+    def _factor(self, scales: Floats) -> tuple[Floats, Floats | None]:
+        """Factor the precision of the terms or, with fewer rows, the covariance of those. Give the scaled root too."""
+        if self.residuals is None:
+            return _scaled_factor(self.matrix, scales**2), None
+        scaled = self.matrix * scales[:, None]
+        return _cholesky((scaled.T @ scaled).T, 1e-14), scaled
+
+    def _offsets(self, expected: Floats, scales: Floats, factor: Floats, scaled: Floats | None) -> Floats:
+        pull = (self.origin - expected) @ self.matrix
+        if scaled is None:
+            return scales * lapack.dpotrs(factor, scales * (self.gradient + pull), lower=True)[0]
+        return scales * (scaled @ lapack.dpotrs(factor, self.residuals + pull, lower=True)[0])
 
 
-def _inverse_root(matrix: Floats, rounding: float) -> Floats:
-    """Give L⁻¹ for L·Lᵀ = I + matrix, of which only the lower triangle is read. The matrix is overwritten."""
-    diagonal = np.einsum("ii->i", matrix)
+def _scaled_factor(hessian: Floats, odds: Floats) -> Floats:
+    scales = np.sqrt(odds)
+    scaled = hessian * scales
+    scaled *= scales[:, None]
+    return _cholesky(scaled.T, 1e-11)
+
+
+def _cholesky(matrix: Floats, rounding: float) -> Floats:
+    """Give L for L·Lᵀ = I + matrix, of which only the lower triangle is read. The matrix is overwritten."""
+    diagonal = matrix.ravel("K")[:: len(matrix) + 1]
     # The second part outweighs relative rounding errors, which could make a singular matrix slightly negative.
     diagonal += 1 + rounding * np.abs(diagonal)
     factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The posterior's precision is not positive definite.")
-    return _inverted(factor)
+    return factor
 
 
 def _inverted(lower: Floats) -> Floats:

@@ -14,21 +14,27 @@ _LEAST_NOISE = 1e-8
 # Imaginary rows that hold the noise where it was, so that it does not collapse when few rows are left free.
 _NOISE_ROWS = 4.0
 # A step is small if its squared length in standard errors is this share of the coefficients determined.
-_SETTLED = 0.01
+_SETTLED = 0.03
 
 
 def improve(sample: Sample[Block], fit: Fit, updates: int, relink: bool = False) -> Fit:
-    """Take one Newton step, after updating the prior so many times. With `relink`, move the link too."""
+    """Take one Newton step, after updating the prior so many times. With `relink`, move the link too.
+
+    The coefficients are the step's own. After an update the shares are its estimates, which spares an inverse.
+    """
     quadratic = Quadratic.around(sample, fit.predictor)
     noise = fit.likelihood.noise
     offsets, shares = _posterior(quadratic, fit, noise)
-    for _ in range(updates):
+    for left in reversed(range(updates)):
         if quadratic.exact:
             noise = _noise(
                 quadratic.squares(fit.expected + offsets), quadratic.misfit[1] - _used(fit, offsets, shares), noise
             )
-        fit = _with_better_prior(fit, offsets, shares)
-        offsets, shares = _posterior(quadratic, fit, noise)
+        fit, shares = _with_better_prior(fit, offsets, shares)
+        if left:
+            offsets, shares = _posterior(quadratic, fit, noise)
+        else:
+            offsets = quadratic.offsets(fit.expected, fit.variances, noise)
     variances, means, information = fit.variances, fit.expected + offsets, quadratic.diagonal / noise
     if quadratic.exact:
         loss = 0.5 * quadratic.squares(means)
@@ -62,13 +68,13 @@ def _posterior(quadratic: Quadratic, fit: Fit, noise: float) -> tuple[Floats, Fl
     return offsets, np.minimum(np.maximum(shares, EDGE), 1 - EDGE)
 
 
-def _with_better_prior(fit: Fit, offsets: Floats, shares: Floats) -> Fit:
+def _with_better_prior(fit: Fit, offsets: Floats, shares: Floats) -> tuple[Fit, Floats]:
     pool, largest = fit.pool, fit.likelihood.largest
     expectations = fit.expectations and fit.expectations.updated(
         pool.terms, fit.expected + offsets, fit.variances, shares
     )
-    prior, adaptation = fit.prior.updated(pool.terms, pool.adaptation, largest, offsets, shares, pool.teaching)
-    return replace(fit, pool=replace(pool, adaptation=adaptation), prior=prior, expectations=expectations)
+    prior, adaptation, shares = fit.prior.updated(pool.terms, pool.adaptation, largest, offsets, shares, pool.teaching)
+    return replace(fit, pool=replace(pool, adaptation=adaptation), prior=prior, expectations=expectations), shares
 
 
 def _used(fit: Fit, offsets: Floats, shares: Floats) -> float:

@@ -12,7 +12,7 @@ from cubelearn.bits.folds import split, with_folds
 from cubelearn.bits.threads import serial_blas, thread_map
 from cubelearn.models.centred import narrowed
 from cubelearn.models.scatter import Scatter
-from cubelearn.pursuit.blend import Blend, Trial, blend_of, validation_losses
+from cubelearn.pursuit.blend import Blend, Trial, blend_of, errors_of, median_error, validation_losses, weights_of
 from cubelearn.pursuit.clustering import Clustering
 from cubelearn.pursuit.families import Family, class_families, number_families
 from cubelearn.pursuit.path import Path, Search
@@ -24,7 +24,7 @@ _FOLDS = 5
 # Folds are held out in turn until so many rows have been.
 _ENOUGH = 350
 # A family is dropped once its validation log-odds lie so far behind, per root of the rows scored.
-_BEHIND = 1.0
+_BEHIND = 0.5
 # Threads gain nothing on fewer rows, where the time goes to the interpreter.
 _THREADED_ROWS = 600
 # The ratio of the largest target to the least from which on it spans decades.
@@ -36,6 +36,8 @@ _SIGNAL = 2.3
 _SATURATING = 0.03
 # The kurtosis of errors, 3 for a Gaussian, from which on noise with outliers is tried.
 _KURTOSIS = 8.0
+# The share by which it must then cut the usual error.
+_ROBUST_LEAD = 0.06
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ class _Study:
             train, held = split(folded, fold)
             if train.rows and held.rows:
                 (block,) = held.sum(_itself)
-                splits.append((Search(train, self.space, self.settings.max_terms), block))
+                splits.append((Search(train, self.space, self.settings.max_terms, rough=True), block))
                 rows += block.weights.sum()
             if rows * rarest >= _ENOUGH:
                 break
@@ -142,10 +144,18 @@ class _Study:
             losses = {family: self._best_loss(trials[family]) if len(trials) > 1 else 0.0 for family in trials}
             limit = min(losses.values()) + _BEHIND / rows**0.5
             trials = {family: trials[family] for family in trials if losses[family] <= limit}
-        if late and any(family.name in ("identity", "log") for family in trials) and _heavy_tailed(leaders):
-            pairs = zip(self.splits, leaders, strict=True)
-            trials[late[0]] = [_robust(search, late[0], leader) for (search, _), leader in pairs]
+        if late and _heavy_tailed(leaders):
+            trials |= self._robust(late[0], trials[min(trials, key=losses.__getitem__)])
         return trials
+
+    def _robust(self, family: Family, best: list[Trial]) -> dict[Family, list[Trial]]:
+        """Outliers mislead a search, so noise that tolerates them gets its own, for as long as usual rows gain."""
+        trials: list[Trial] = []
+        for search, held in self.splits:
+            trials.append(Trial.of([search.whole(search.start(family.likelihoods[0]))], held))
+            if _lead(trials, best[: len(trials)]) < _ROBUST_LEAD - _BEHIND / weights_of(trials).sum() ** 0.5:
+                return {}
+        return {family: trials}
 
     def _fold(self, search: Search, held: Block, families: list[Family]) -> dict[Family, Trial]:
         """Try some families on one fold. The first in the result searched for terms, and the others took those over."""
@@ -185,22 +195,22 @@ def _itself(block: Block) -> list[Block]:
     return [block]
 
 
-def _robust(search: Search, family: Family, leader: Trial) -> Trial:
-    """Outliers mislead a search, so noise that tolerates them gets one of its own."""
-    return Trial.of([search.whole(search.start(family.likelihoods[0]))], leader.held)
-
-
 def _heavy_tailed(trials: list[Trial]) -> bool:
-    errors = np.concatenate([trial.errors for trial in trials])
-    weights = np.concatenate([trial.held.weights for trial in trials])
+    errors, weights = errors_of(trials), weights_of(trials)
     squares = (errors / (np.abs(errors).max() or 1.0)) ** 2
     return bool(weights.sum() * (weights @ squares**2) > _KURTOSIS * (weights @ squares) ** 2)
 
 
+def _lead(trials: list[Trial], rivals: list[Trial]) -> float:
+    """Give about the share by which the errors of usual rows are smaller than the rivals' on the same rows."""
+    usual = median_error(rivals) or 1e-300
+    own, others = (np.log(np.abs(errors_of(found)) + usual) for found in (trials, rivals))
+    return float(np.average(others - own, weights=weights_of(trials)))
+
+
 def _rank_score(trials: list[Trial], blend: Blend, classes: bool) -> float:
     """Give the t-statistic of the rank correlation of predictions with targets, which wild rows cannot sway."""
-    weights = np.concatenate([trial.held.weights for trial in trials])
-    y = np.concatenate([trial.held.y for trial in trials])
+    weights, y = weights_of(trials), np.concatenate([trial.held.y for trial in trials])
     etas = np.concatenate([trial.blended([blend])[0] for trial in trials]).round(6)
     outcomes = [y == code for code in range(etas.shape[1])] if etas.shape[1] > 1 else [y]
     # A number that recurs exactly with the same prediction is a copy of a row, and no further evidence.
@@ -229,5 +239,5 @@ def _scatter(trials: list[Trial], blend: Blend, clustering: Clustering | None) -
         np.concatenate([trial.held.y for trial in trials]),
         offset + scale * np.concatenate([trial.blended([blend])[0, :, 0] for trial in trials]),
         scale**2 * np.concatenate(variances),
-        np.concatenate([trial.held.weights for trial in trials]),
+        weights_of(trials),
     )
