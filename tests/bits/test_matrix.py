@@ -51,6 +51,8 @@ def test_products_equal_matrix_products(X):
     assert np.allclose(weighted_gram(a, values), (A.T * values) @ A)
     assert np.allclose(a.sums(values), values @ A)
     assert np.allclose(b.dot(np.arange(70)), B @ np.arange(70))
+    runs = [(slice(3, 9), np.arange(6)), (slice(None), np.ones(70))]
+    assert np.allclose(b.dots(runs), np.c_[B[:, 3:9] @ np.arange(6), B.sum(axis=1)])
     assert np.allclose(a.dot(np.arange(a.columns)), A @ np.arange(a.columns))
     rounded = 0.5 * np.clip(np.rint(values / 0.5), -3, 3)
     assert np.allclose(Planes.of(values, 3, 0.5).counts(a, b), (A.T * rounded) @ B)

@@ -159,6 +159,15 @@ class BitMatrix:
         add_coefficients(self.words, np.array(coefficients, np.float64), out)
         return out[: self.rows]
 
+    def dots(self, sums: Sequence[tuple[slice, Any]]) -> Floats:
+        """As `dot` for several sums, rows by sums. Each is a run of columns and their coefficients."""
+        out = np.zeros((len(sums), 64 * self.words.shape[1]))
+        for index, (run, coefficients) in enumerate(sums):
+            words = self.words[run]
+            self._expect(len(coefficients), len(words), "columns")
+            add_coefficients(words, np.array(coefficients, np.float64), out[index])
+        return out.T[: self.rows]
+
     def sums(self, values: Any) -> Floats:
         """Sum, for each column, the values of the rows that it sets. With None, every row counts 1."""
         if values is None:

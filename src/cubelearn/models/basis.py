@@ -9,6 +9,7 @@ import numpy as np
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix
 from cubelearn.bits.jit import kernel
+from cubelearn.models.readout import Readout
 from cubelearn.models.terms import degrees, salts
 
 # Bits of conjunctions held at once while evaluating: they fit the second-level cache.
@@ -46,12 +47,11 @@ class Basis:
 
     def values(self, bits: BitMatrix, weights: Floats) -> Floats:
         """Evaluate sums, rows by sums, given each one's `weights` as a row."""
-        if bits.rows > 512 and len(parts := bits.chunks(max(512, _WORKING_BITS // len(self.subsets)))) > 1:
-            return np.concatenate([self.values(part, weights) for part in parts])
-        conjunctions = self.conjunctions(bits)
-        if len(weights) == 1:
-            return conjunctions.dot(weights[0])[:, None]
-        return np.stack([conjunctions.dot(row) for row in weights], axis=1)
+        return self.readout(weights)(bits)
+
+    def readout(self, weights: Floats) -> Readout:
+        """Lay out sums, given each one's `weights` as a row."""
+        return Readout(self.subsets, self._values, [(slice(0, len(self.subsets)), row) for row in weights])
 
     def sum(self, bits: BitMatrix, coefficients: Floats) -> Floats:
         """Evaluate one sum of the products."""

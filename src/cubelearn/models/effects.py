@@ -16,6 +16,7 @@ from cubelearn.models.design import Design
 from cubelearn.models.effect_table import EffectTable
 from cubelearn.models.effect_text import describe
 from cubelearn.models.links import Link, Logit, Probability, Softmax, both_classes
+from cubelearn.models.readout import Readout
 from cubelearn.models.scatter import Scatter, normal_quantile
 from cubelearn.models.spectrum import Spectrum
 from cubelearn.models.terms import substitute
@@ -57,8 +58,7 @@ class EffectModel(Struct, frozen=True, eq=False, dict=True, tag="effects", forbi
 
     def linear(self, bits: BitMatrix) -> Floats:
         """Give the sums, rows by sums, on the link's scale."""
-        parts = [basis.values(bits, weights) for basis, weights in self._evaluators]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+        return self._readout(bits)
 
     def predict(self, bits: BitMatrix) -> Floats:
         """Give each row's predicted number, or its probability of each class."""
@@ -72,7 +72,7 @@ class EffectModel(Struct, frozen=True, eq=False, dict=True, tag="effects", forbi
         """Give, rows by two, an interval for each row's number, or for its probability of the second of two classes."""
         if len(self.sums) > 1:
             raise InputError("Intervals are given for a number or for two classes, and this model has more classes.")
-        eta, variance = self.linear(bits)[:, 0], self._evaluators[0][0].variances(bits, self.sums[0].root)
+        eta, variance = self.linear(bits)[:, 0], self._bases[0].variances(bits, self.sums[0].root)
         if self.scatter is not None:
             return self.scatter.interval(self.link, eta, variance, level)
         return self.link.mean(eta[:, None] + normal_quantile(level) * np.outer(np.sqrt(variance), [-1, 1]))
@@ -118,9 +118,13 @@ class EffectModel(Struct, frozen=True, eq=False, dict=True, tag="effects", forbi
         return f"EffectModel({count:,} terms for {self.target.name!r}; {self.link})"
 
     @cached_property
-    def _evaluators(self) -> list[tuple[Basis, Floats]]:
-        bases = [Basis(part.terms, self.design.centres) for part in self.sums]
-        return [(basis, basis.weights(part.coefficients)[None]) for basis, part in zip(bases, self.sums, strict=True)]
+    def _bases(self) -> list[Basis]:
+        return [Basis(part.terms, self.design.centres) for part in self.sums]
+
+    @cached_property
+    def _readout(self) -> Readout:
+        pairs = zip(self._bases, self.sums, strict=True)
+        return Readout.joined([basis.readout(basis.weights(part.coefficients)[None]) for basis, part in pairs])
 
     def _joined(self, frames: list[Any]) -> Any:
         if len(frames) == 1:

@@ -1,6 +1,7 @@
 """A weighted sum of conjunctions: Aiello and Mihail's weighted DNF, under a link."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -64,10 +65,14 @@ class RuleSum(RuleModel, frozen=True, kw_only=True, tag="rule_sum"):
         classes = self.target.classes or ()
         return len(classes) if len(classes) > 2 else 1
 
+    @cached_property
+    def _sums(self) -> list[tuple[slice, Floats]]:
+        return [(slice(None), weights) for weights in self.values.T.copy()]
+
     def predict(self, bits: BitMatrix) -> Floats:
         firing = self.firing(bits)
         if self.outputs > 1:
-            return self.link.mean(np.array([firing.dot(weights) for weights in self.values.T]).T)
+            return self.link.mean(firing.dots(self._sums))
         means = self.link.mean(firing.dot(self.values[:, 0]))
         return both_classes(means) if self.target.classes else means
 
