@@ -3,8 +3,8 @@ import pytest
 from scipy import linalg, sparse
 
 from cubelearn import BitMatrix, InputError
-from cubelearn.bits.planes import Planes
-from cubelearn.bits.products import and_counts, gram, xor_counts
+from cubelearn.bits import weighted
+from cubelearn.bits.products import and_counts, gram
 from cubelearn.bits.walsh import walsh
 from cubelearn.bits.weighted import weighted_counts, weighted_gram
 
@@ -46,7 +46,6 @@ def test_products_equal_matrix_products(X):
     assert np.array_equal(and_counts(a, b), A.T @ B)
     assert np.array_equal(and_counts(a, b, b.words[0]), (A * B[:, :1]).T @ B)
     assert np.array_equal(gram(a), A.T @ A)
-    assert np.array_equal(xor_counts(a, b), A.T @ (1 - B) + (1 - A).T @ B)
     assert np.allclose(weighted_counts(a, b, values), (A.T * values) @ B)
     assert np.allclose(weighted_gram(a, values), (A.T * values) @ A)
     assert np.allclose(a.sums(values), values @ A)
@@ -54,8 +53,19 @@ def test_products_equal_matrix_products(X):
     runs = [(slice(3, 9), np.arange(6)), (slice(None), np.ones(70))]
     assert np.allclose(b.dots(runs), np.c_[B[:, 3:9] @ np.arange(6), B.sum(axis=1)])
     assert np.allclose(a.dot(np.arange(a.columns)), A @ np.arange(a.columns))
-    rounded = 0.5 * np.clip(np.rint(values / 0.5), -3, 3)
-    assert np.allclose(Planes.of(values, 3, 0.5).counts(a, b), (A.T * rounded) @ B)
+
+
+@pytest.mark.parametrize("rows", [4095, 4096, 4097])
+@pytest.mark.parametrize("shared", [0.8, 1])
+def test_rows_that_share_a_value_are_summed_like_any_others(rows, shared):
+    rng = np.random.default_rng(rows)
+    A, B = 1.0 * (rng.random((rows, 131)) < 0.5), 1.0 * (rng.random((rows, 70)) < 0.6)
+    a, b = BitMatrix.from_rows(A), BitMatrix.from_rows(B)
+    for levels in [0.3], [-1.5, 0, 0.25]:
+        values = np.where(rng.random(rows) < shared, rng.choice(levels, rows), rng.normal(size=rows))
+        assert weighted._common(a, a, values) == weighted._common(a, b, values) == [level for level in levels if level]
+        assert np.allclose(weighted_counts(a, b, values), (A.T * values) @ B)
+        assert np.allclose(weighted_gram(a, values), (A.T * values) @ A)
 
 
 def test_conjunctions_and_parities():

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cubelearn.arrays import Ints, Words
+from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits.jit import kernel, popcount
 from cubelearn.bits.matrix import BitMatrix
 from cubelearn.bits.packing import all_rows
@@ -17,24 +17,20 @@ _DEPTH = 512
 
 def and_counts(a: BitMatrix, b: BitMatrix, mask: Words | None = None) -> Ints:
     """Count the rows set in both, for every column of `a` and of `b`, among the packed rows of `mask`."""
+    out = np.zeros((a.columns, b.columns))
+    add_counts(a, b, 1.0, out, mask)
+    if a is b:
+        mirror(out)
+    return out.astype(np.int64)
+
+
+def add_counts(a: BitMatrix, b: BitMatrix, value: float, out: Floats, mask: Words | None = None) -> None:
+    """Add `value` times `and_counts` to `out`. If `a` is `b`, only the upper triangle is right, until `mirror`."""
     if a.rows != b.rows:
         raise InputError(f"Cannot pair columns of {a.rows:,} rows with columns of {b.rows:,}.")
     rows = all_rows(a.rows) if mask is None else mask
-    out = np.zeros((a.columns, b.columns), np.int64)
     for first in range(0, b.columns, _PANEL):  # A call a panel keeps Ctrl-C prompt.
-        _count_panel(a.words, b.words, rows, first, a is b, out)
-    if a is b:
-        _mirror(out)
-    return out
-
-
-def xor_counts(a: BitMatrix, b: BitMatrix) -> Ints:
-    """Count the rows that differ, for every column of `a` and of `b`."""
-    counts = and_counts(a, b)
-    counts *= -2
-    counts += a.counts()[:, None]
-    counts += b.counts()
-    return counts
+        _count_panel(a.words, b.words, rows, first, a is b, value, out)
 
 
 def gram(a: BitMatrix, mask: Words | None = None) -> Ints:
@@ -64,7 +60,7 @@ def _load(words: Words, column: int, start: int, mask: Words, room: Words) -> No
 
 
 @kernel
-def _count_panel(a: Words, b: Words, mask: Words, first: int, upper: bool, out: Ints) -> None:
+def _count_panel(a: Words, b: Words, mask: Words, first: int, upper: bool, value: float, out: Floats) -> None:
     """Add the counts of `a` against one panel of `b`. With `upper`, tiles below the diagonal may be left out."""
     width = a.shape[1]
     stretches = max(1, (width + _DEPTH - 1) // _DEPTH)
@@ -97,11 +93,12 @@ def _count_panel(a: Words, b: Words, mask: Words, first: int, upper: bool, out: 
                 found[0, right], found[1, right], found[2, right], found[3, right] = t0, t1, t2, t3
             for k in range(min(4, a.shape[0] - i)):
                 for j in range(skipped, columns):
-                    out[i + k, first + j] += found[k, j]
+                    out[i + k, first + j] += value * found[k, j]
 
 
 @kernel
-def _mirror(square: Ints) -> None:
+def mirror(square: Floats) -> None:
+    """Copy the upper triangle into the lower."""
     for i in range(square.shape[0]):
         for j in range(i):
             square[i, j] = square[j, i]

@@ -5,7 +5,6 @@ import numpy as np
 from cubelearn.arrays import Floats
 from cubelearn.bits import Block, Sample
 from cubelearn.bits.hashing import uniforms
-from cubelearn.bits.planes import Planes
 from cubelearn.bits.sample import drawn
 from cubelearn.bits.weighted import weighted_counts
 from cubelearn.models.basis import Basis
@@ -13,9 +12,9 @@ from cubelearn.models.terms import multiplied
 from cubelearn.pursuit.predictor import Predictor
 from cubelearn.pursuit.space import Space
 
-# Additions that exact scores may take. Past it, residuals are rounded to a few bit planes.
+# Additions that exact scores may take. Past it, residuals are rounded to a few steps either side of zero.
 _EXACT_WORK = 1e7
-_PLANES = 3
+_LEVELS = 3
 _STEP = 0.42
 # Rounding adds noise, which would pass for signal.
 _DISCOUNT = 0.93
@@ -25,7 +24,7 @@ def extension_slopes(sample: Sample[Block], space: Space, predictor: Predictor, 
     """Give, parents by variables, the loss's slope along each parent's product times a centred variable."""
     density = multiplied(space.densities, parents.subsets).sum()
     exact = sample.rows * density * space.centres.sum()
-    rounded = _PLANES * sample.rows / 128 * len(parents.subsets) * space.size
+    rounded = (sample.rows / 128 + 8 * _LEVELS) * len(parents.subsets) * space.size
     step = None if exact < max(_EXACT_WORK, rounded) else _STEP * residual_size(sample, predictor)
     pairs, totals = sample.sum(_slopes, predictor, parents, step)
     return parents.products(pairs - totals[:, None] * space.centres) * (1.0 if step is None else _DISCOUNT)
@@ -44,8 +43,7 @@ def _powers(block: Block, predictor: Predictor, share: float) -> tuple[float, fl
 
 def _slopes(block: Block, predictor: Predictor, parents: Basis, step: float | None) -> tuple[Floats, Floats]:
     values, conjunctions = predictor.residuals(block), parents.conjunctions(block.bits)
-    if step is None:
-        return weighted_counts(conjunctions, block.bits, values), conjunctions.sums(values)
-    # Rounding at random is unbiased. Plain rounding would lose small residuals, and with them what the fit explains.
-    planes = Planes.of(values + step * (uniforms(block.index, seed=3) - 0.5), _PLANES, step)
-    return planes.counts(conjunctions, block.bits), planes.sums(conjunctions)
+    if step is not None:
+        # Rounding at random is unbiased. Plain rounding would lose small residuals, and what the fit explains.
+        values = step * np.floor(values / step + uniforms(block.index, seed=3)).clip(-_LEVELS, _LEVELS)
+    return weighted_counts(conjunctions, block.bits, values), conjunctions.sums(values)

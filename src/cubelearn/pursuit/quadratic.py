@@ -8,9 +8,8 @@ from msgspec import Struct
 from scipy.linalg import blas, lapack
 
 from cubelearn.arrays import Floats
-from cubelearn.bits import BitMatrix, Block, Sample
+from cubelearn.bits import Block, Sample
 from cubelearn.bits.hashing import uniforms
-from cubelearn.bits.products import gram
 from cubelearn.bits.sample import drawn
 from cubelearn.bits.weighted import weighted_gram
 from cubelearn.pursuit.likelihoods import Likelihood
@@ -20,8 +19,8 @@ from cubelearn.pursuit.predictor import Predictor
 # The gradient is exact, so Newton's steps still end at the same place.
 _ROWS_PER_CONJUNCTION = 150
 _TALL = 60_000
-# Fewer rows than this are not worth a pass of popcounts over all pairs.
-_FEWEST_COUNTED = 512
+# With more rows than this, where steps are taken until they settle anyway, their curvatures are rounded.
+_ROUNDED = 1500
 # Where all rows weigh the same, popcounts of all of them are cheaper still, up to this many conjunctions.
 _MOST_COUNTED = 800
 _SMALL_TRIANGLE = 64
@@ -61,7 +60,7 @@ class Quadratic(Struct, frozen=True, dict=True):
         if not counted and sample.rows > max(_TALL, 2 * _ROWS_PER_CONJUNCTION * len(basis.subsets)):
             share = min(1.0, _TALL / sample.rows)
             chances = _ROWS_PER_CONJUNCTION * share / np.maximum(sample.sum(_curvatures, predictor, share), 1e-9)
-        loss, misfit, gradient, moments = sample.sum(_moments, predictor, chances)
+        loss, misfit, gradient, moments = sample.sum(_moments, predictor, not exact and sample.rows > _ROUNDED, chances)
         hessian = basis.products(basis.products(moments).T)
         return cls(origin, loss, basis.products(gradient), misfit, exact and chances is None, hessian)
 
@@ -186,31 +185,18 @@ def _roots(block: Block, predictor: Predictor) -> tuple[Any, ...]:
     return *_totals(block, predictor, eta, weights), [root], [weights * score / scales]
 
 
-def _moments(block: Block, predictor: Predictor, chances: Floats | None) -> tuple[Any, ...]:
+def _moments(block: Block, predictor: Predictor, rounded: bool, chances: Floats | None) -> tuple[Any, ...]:
     conjunctions, eta, weights = predictor.rows(block)
     score, curvature = _newton(block, predictor.likelihood, eta)
     gradient, curvature = conjunctions.sums(weights * score), weights * curvature
     if chances is not None:
-        moments = _drawn_moments(conjunctions, curvature, conjunctions.dot(chances), uniforms(block.index, seed=1))
-    elif curvature.size > _FEWEST_COUNTED and curvature.min() == curvature.max():
-        moments = curvature[0] * gram(conjunctions)
-    else:
-        moments = weighted_gram(conjunctions, curvature)
-    return *_totals(block, predictor, eta, weights), gradient, moments
+        curvature = _rounded(block, curvature, np.exp2(2 * np.floor(-np.log2(conjunctions.dot(chances)) / 2)))
+    elif rounded:
+        curvature = _rounded(block, curvature, 0.0)
+    return *_totals(block, predictor, eta, weights), gradient, weighted_gram(conjunctions, curvature)
 
 
-def _drawn_moments(conjunctions: BitMatrix, curvature: Floats, rates: Floats, draws: Floats) -> Floats:
-    """Estimate the Gram matrix from rows drawn with a chance of at least their curvature times their rate.
-
-    The chances are raised until each drawn row's weight is a power of 4, so that most are counted by popcount.
-    """
-    powers = np.floor(-np.log2(rates) / 2)
-    weights = np.maximum(np.exp2(2 * powers), curvature)
-    left = draws * weights < curvature
-    moments = np.zeros((conjunctions.columns,) * 2)
-    for weight, count in zip(*np.unique(weights[left & (weights > curvature)], return_counts=True), strict=True):
-        if count > _FEWEST_COUNTED:
-            rows = left & (weights == weight)
-            moments += weight * gram(conjunctions.select(rows))
-            left &= ~rows
-    return moments + weighted_gram(conjunctions.select(left), weights[left])
+def _rounded(block: Block, curvature: Floats, least: Floats | float) -> Floats:
+    """Round at random, without bias, to powers of 2, whose rows popcounts can sum. Below `least`, round to it or 0."""
+    step = np.maximum(np.ldexp(0.5, np.frexp(curvature)[1]), least)
+    return step * np.floor(curvature / step + uniforms(block.index, seed=1))

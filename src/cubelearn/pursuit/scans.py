@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import comb, log
+from math import comb, log, prod
 
 import numpy as np
 
 from cubelearn.arrays import Floats, Ints
 from cubelearn.bits import BitMatrix, Block, Sample
-from cubelearn.bits.planes import Planes
+from cubelearn.bits.products import add_counts
 from cubelearn.bits.threads import thread_map
 from cubelearn.models.terms import stack_terms, tidy
 from cubelearn.pursuit.pool import Fit
 from cubelearn.pursuit.predictor import Predictor
 from cubelearn.pursuit.space import Space
 
-# Words of popcount that a scan may spend on each plane. Rows are thinned to fit, but not below the least.
+# Words of popcount that a scan may spend, if no residual were small. Rows are thinned to fit, but not below the least.
 _WORK = {2: 4e10, 3: 8e8}
 _LEAST_ROWS = 2000
 _TILE = 512
@@ -54,10 +54,7 @@ def _scan(
     weights = block.weight
     if weights is not None and weights.sum() < _MOST_REPEATS * block.rows and (weights == np.rint(weights)).all():
         block = replace(block, weight=None).repeat(weights.astype(np.int64))  # Rounding then treats both forms alike.
-    values = predictor.residuals(block)
-    # Three levels, parted at the size that suits a Gaussian. Rare large residuals count no more than common ones.
-    planes = Planes.of(values, 2, 1.2 * float(np.sqrt(np.mean(values**2))) or 1.0)
-    scanner = Scanner(block.bits.take(variables), planes, 2 * log(comb(len(variables), degree)) + 2)
+    scanner = Scanner(block.bits.take(variables), predictor.residuals(block), 2 * log(comb(len(variables), degree)) + 2)
     found = scanner.pairs(n_jobs) if degree == 2 else scanner.triples(n_jobs)
     terms, surprise = zip(*found, strict=True)
     best = np.argsort(-np.concatenate(surprise))[:_MOST_FOUND]
@@ -67,50 +64,62 @@ def _scan(
 class Scanner:
     """Centred products of variables against a residual, as z-scores that take the variables to be independent."""
 
-    def __init__(self, bits: BitMatrix, planes: Planes, threshold: float) -> None:
-        self.bits, self.planes, self.threshold = bits, planes, threshold
+    def __init__(self, bits: BitMatrix, residuals: Floats, threshold: float) -> None:
+        # Residuals count as -1, 0 or 1, parted at the size that suits a Gaussian. Rows of 0 then cost nothing.
+        edge = 0.6 * np.sqrt(np.mean(residuals**2))
+        self.up, self.down = bits.select(residuals > edge), bits.select(residuals < -edge)
+        self.bits, self.threshold = bits, threshold
         self.centres = bits.counts() / bits.rows
         self.weights = 1 / np.maximum(self.centres * (1 - self.centres), 1 / bits.rows)
-        self.singles = planes.sums(bits)
-        values = planes.bits.dot(planes.scales)
-        self.total, self.energy = values.sum(), float(values @ values) or 1.0
+        self.singles = self.up.sums(None) - self.down.sums(None)
+        self.total, self.energy = self.up.rows - self.down.rows, self.up.rows + self.down.rows or 1
 
     def pairs(self, n_jobs: int | None) -> Iterator[tuple[Ints, Floats]]:
         starts = range(0, self.bits.columns, _TILE)
         return thread_map(self._tile, ((a, b) for a in starts for b in starts if a <= b), n_jobs)
 
     def triples(self, n_jobs: int | None) -> Iterator[tuple[Ints, Floats]]:
-        pairs = self.planes.counts(self.bits, self.bits)
+        pairs = self._sums(slice(None), slice(None))
         centred = _centre(pairs, self.singles, self.singles, self.total, self.centres, self.centres)
         threads = n_jobs if self.bits.words.size > 1 << 14 else 1
         return thread_map(lambda first: self._led_by(first, pairs, centred), range(self.bits.columns - 2), threads)
 
     def _tile(self, corner: tuple[int, int]) -> tuple[Ints, Floats]:
         a, b = (slice(start, start + _TILE) for start in corner)
-        left = self.bits.take(a)
-        pairs = self.planes.counts(left, left if a == b else self.bits.take(b))
-        slopes = _centre(pairs, self.singles[a], self.singles[b], self.total, self.centres[a], self.centres[b])
-        return self._significant(slopes, a, b, 1.0)
+        slopes = _centre(
+            self._sums(a, b), self.singles[a], self.singles[b], self.total, self.centres[a], self.centres[b]
+        )
+        return self._significant(slopes, a, b, [])
 
     def _led_by(self, first: int, pairs: Floats, centred: Floats) -> tuple[Ints, Floats]:
         rest = slice(first + 1, None)
-        bits, centres, edge = self.bits.take(rest), self.centres[rest], pairs[first, rest]
-        within = self.planes.counts(bits, bits, self.bits.words[first])
-        slopes = _centre(within, edge, edge, self.singles[first], centres, centres)
+        centres, edge = self.centres[rest], pairs[first, rest]
+        slopes = _centre(self._sums(rest, rest, first), edge, edge, self.singles[first], centres, centres)
         slopes -= self.centres[first] * centred[rest, rest]
-        terms, surprise = self._significant(slopes, rest, rest, self.weights[first])
-        return np.column_stack([np.full(len(terms), first), terms]), surprise
+        return self._significant(slopes, rest, rest, [first])
 
-    def _significant(self, slopes: Floats, a: slice, b: slice, weight: float) -> tuple[Ints, Floats]:
+    def _sums(self, a: slice, b: slice, within: int | None = None) -> Floats:
+        """Sum the residuals over the rows set in both. Where `a` is `b`, only the upper triangle is right."""
+        out = np.zeros((self.centres[a].size, self.centres[b].size))
+        for side, sign in (self.up, 1.0), (self.down, -1.0):
+            left = side.take(a)
+            add_counts(
+                left, left if a == b else side.take(b), sign, out, None if within is None else side.words[within]
+            )
+        return out
+
+    def _significant(self, slopes: Floats, a: slice, b: slice, leading: list[int]) -> tuple[Ints, Floats]:
+        if a == b:
+            slopes[np.tri(len(slopes), dtype=bool)] = 0
         slopes *= slopes
-        slopes *= self.weights[a, None] * (weight / self.energy)
+        slopes *= self.weights[a, None] * (prod(self.weights[leading]) / self.energy)
         slopes *= self.weights[b]
         places = np.flatnonzero(slopes > self.threshold)
-        terms = np.column_stack(np.divmod(places, slopes.shape[1])) + np.array([a.start, b.start])
-        ordered = terms[:, 0] < terms[:, 1]
-        surprise = slopes.ravel()[places[ordered]]
-        best = np.argsort(-surprise)[:_MOST_FOUND]
-        return terms[ordered][best], surprise[best]
+        best = places[(-slopes.take(places)).argsort()[:_MOST_FOUND]]
+        left, right = np.divmod(best, slopes.shape[1])
+        terms = np.empty((best.size, len(leading) + 2), np.int64)
+        terms[:, :-2], terms[:, -2], terms[:, -1] = leading, left + a.start, right + b.start
+        return terms, slopes.take(best)
 
 
 def _centre(pairs: Floats, left: Floats, right: Floats, total: float, mu: Floats, nu: Floats) -> Floats:

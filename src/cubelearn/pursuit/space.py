@@ -103,7 +103,7 @@ class Space:
 
     @cached_property
     def _apart(self) -> Bools:
-        """Pairs that occur in all four combinations, and last a row for padding. Any other product is no interaction."""
+        """Pairs that occur in all four combinations, and a row for padding. Any other product is no interaction."""
         both = self.together
         assert both is not None
         counts = np.diag(both)

@@ -9,7 +9,6 @@ import numpy as np
 
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix, unpack
-from cubelearn.bits.planes import Planes
 from cubelearn.pursuit.scans import Scanner
 from cubelearn.rules.pool import Rows
 
@@ -134,8 +133,7 @@ def _screened(node: Lookahead, tests: Ints) -> Ints:
         tally.sums(node.total)[output] / tally.rows(node.total)
     )
     tests = tests[: int(np.sqrt(_SCREEN_WORK / (len(values) / 64 + 32)))]
-    planes = Planes.of(residuals, 2, 1.2 * float(np.sqrt(np.mean(residuals**2))) or 1.0)
-    found = Scanner(rows.tests.take(tests).select(inside), planes, 2 * np.log(10 * len(tests) ** 2)).pairs(1)
+    found = Scanner(rows.tests.take(tests).select(inside), residuals, 2 * np.log(10 * len(tests) ** 2)).pairs(1)
     pairs, surprise = map(np.concatenate, zip(*found, strict=True))
     return tests[list(dict.fromkeys(pairs[np.argsort(-surprise, kind="stable"), 0].tolist()))]
 
