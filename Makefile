@@ -18,9 +18,9 @@ lint: .venv/installed-test
 docs: .venv/installed-test
 	$(BIN)/mkdocs build --strict
 
-# DATA is the folder of public tables: see docs/benchmarks.md.
+# DATA is the folder of public tables, which SUITES=speed does not need: see docs/benchmarks.md.
 bench: .venv/installed-bench
-	$(BIN)/python -m benchmarks $(or $(SUITES),all) --shared $(DATA)
+	$(BIN)/python -m benchmarks $(or $(SUITES),all) $(if $(DATA),--shared $(DATA))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

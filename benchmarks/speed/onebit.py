@@ -14,7 +14,7 @@ from benchmarks.speed.clock import side
 from benchmarks.speed.tables import REALS, table
 
 # Weights, and examples for each weight. The loads are low enough for the peer to finish.
-SYSTEMS = {TINY: (81, 0.3), USUAL: (801, 0.3), TEN_TIMES: (2501, 0.3)}
+SYSTEMS = {TINY: (81, 0.3), USUAL: (801, 0.3), TEN_TIMES: (2501, 0.15)}
 _WEIGHTS = {TINY: 1000, USUAL: 100_000, TEN_TIMES: 1_000_000}
 _LIMIT = 20
 _EXAMPLES = 100

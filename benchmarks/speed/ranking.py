@@ -36,7 +36,8 @@ class Result(NamedTuple):
 def print_gaps(results: Sequence[Result]) -> None:
     alone = sorted((each for each in results if not each.case.theirs), key=lambda each: -each.ours.seconds)
     rows = ((each.case.name, each.case.size, _time(each.ours.seconds)) for each in alone[:_SLOWEST])
-    print_table("The slowest cases without a peer", ["Case", "Size", "Ours"], rows)
+    if alone:
+        print_table("The slowest cases without a peer", ["Case", "Size", "Ours"], rows)
     behind = sorted((each for each in results if each.gap > 1), key=lambda each: -each.gap)
     rows = ((_figure(each.gap, "×"), f"{each.case.target}×", *each.cells()) for each in behind)
     title = f"Gaps, worst first: {len(behind)} of the {len(results) - len(alone)} cases with a peer miss their target"
