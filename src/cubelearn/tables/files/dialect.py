@@ -29,6 +29,10 @@ class Record(NamedTuple):
         return sum(map(bool, map(str.strip, self.cells)))
 
     @property
+    def blank(self) -> bool:
+        return not any(map(str.strip, self.cells))
+
+    @property
     def remark(self) -> bool:
         """Whether the row starts as a comment or a code fence does."""
         return bool(self.cells) and self.cells[0].startswith(("#", "```", "//"))
@@ -66,7 +70,7 @@ def check_width(width: int, label: str) -> None:
 
 def usual_width(records: Iterable[Record]) -> tuple[int, float]:
     """The commonest number of cells in a row, and the share of rows that have it. Titles do not count."""
-    widths = [len(record.cells) for record in records if record.filled and not record.remark]
+    widths = [len(record.cells) for record in records if not (record.blank or record.remark)]
     counts = Counter(widths[min(len(widths) // 2, 50) :])
     if not counts:
         return 0, 0.0

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cubelearn.arrays import Ints
+from cubelearn.tables.files import bulk
 from cubelearn.tables.files.bulk import bytes_of, offsets_of
 from cubelearn.tables.files.forms import form_of
 from cubelearn.tables.files.words import clean, name_key
@@ -160,14 +161,22 @@ def _is_labelled_total(grid: Grid, cells: Sequence[str]) -> bool:
 def _is_sum(grid: Grid, row: int, cells: Sequence[str]) -> bool:
     """Whether a row has only numbers, each the sum of a column of several values."""
     filled = [index for index, cell in enumerate(cells) if cell]
+    if row < 5 or any(form_of(cells[index]).kind != "number" for index in filled):
+        return False
     for index in reversed(filled):
         total = form_of(cells[index])
-        if total.kind != "number" or row < 5:
-            return False
         first = total.first is not None
-        above = map(form_of, grid.columns[index].slice(0, row).to_pylist())
-        values = [(form.first if first else form.second) or 0.0 for form in above if form.kind == "number"]
+        values = _numbers(grid.columns[index].slice(0, row), first)
         stated = (total.first if first else total.second) or 0.0
         if not abs(sum(values) - stated) <= 1e-6 * abs(stated) or (index == filled[-1] and stated in values):
             return False
     return bool(filled)
+
+
+def _numbers(cells: pa.Array, point: bool) -> list[float]:
+    """The cells that are numbers, read with a decimal point or else a comma."""
+    plain = bulk.read_numbers(bulk.without_missing(cells)[0], "." if point else ",")
+    if plain is not None:
+        return plain.drop_null().to_numpy().tolist()
+    forms = map(form_of, cells.to_pylist())
+    return [(form.first if point else form.second) or 0.0 for form in forms if form.kind == "number"]

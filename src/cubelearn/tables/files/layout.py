@@ -34,7 +34,7 @@ class Layout:
 
 def find_layout(lines: Sequence[str], dialect: Dialect, sought: Sequence[str], label: str) -> Layout:
     """Find the header: the first row with the most sought names or, failing that, one that is unlike the rest."""
-    records = [record for record in dialect.records(lines, label, 1) if record.filled]
+    records = [record for record in dialect.records(lines, label, 1) if not record.blank]
     if not records or not "".join(lines).strip("".join(DELIMITERS) + "\r\n"):
         raise InputError(f"{label} is empty.")
     check_width(max(len(record.cells) for record in records), label)
