@@ -224,3 +224,12 @@ def test_a_bad_value_is_refused_in_a_column_that_no_rule_tests():
         tree.predict(table.assign(age="old"))
     with pytest.raises(cl.InputError, match="expected dates"):
         tree.predict(table.assign(day=3))
+
+
+def test_repeated_and_zero_entries_of_a_sparse_matrix_add_up():
+    entries, columns = [1, 1, 0, 0.5, 0.5, 1, 1, 1, 1], [0, 0, 1, 2, 2, 3, 0, 1, 3]
+    X = sparse.csr_array((np.tile(entries, 200), np.tile(columns, 200), np.cumsum([0, *[6, 3, 0] * 200])))
+    binarizer, expected = cl.Binarizer().fit(X), cl.Binarizer().fit(X.toarray())
+    assert binarizer.encoding_ == expected.encoding_
+    assert np.array_equal(binarizer.transform(X), expected.transform(X.toarray()))
+    assert X.nnz == 1800

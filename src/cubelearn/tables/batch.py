@@ -193,7 +193,7 @@ class BitBatch(Batch):
 
 @dataclass(eq=False)
 class SparseBatch(Batch):
-    """A SciPy matrix in CSC form, with no repeated or explicit zero entries. One column at a time is made dense."""
+    """A SciPy matrix in CSR form. One column at a time is made dense."""
 
     matrix: Any
     header: Header
@@ -204,22 +204,32 @@ class SparseBatch(Batch):
 
     @property
     def nbytes(self) -> int:
-        return self.matrix.data.nbytes + self.matrix.indices.nbytes
+        return (self.matrix.data.nbytes + self.matrix.indices.nbytes) * (1 + ("_columns" in self.__dict__))
 
     @property
     def plain(self) -> Bools:
         return np.full(self.shape[1], self.matrix.dtype.kind in "biuf")
 
+    @cached_property
+    def _columns(self) -> Any:
+        columns = self.matrix.tocsc()
+        columns.sum_duplicates()
+        return columns
+
     def _values(self, index: int) -> Values:
-        entries = slice(*self.matrix.indptr[index : index + 2])
+        entries = slice(*self._columns.indptr[index : index + 2])
         column = np.zeros(self.shape[0], self.matrix.dtype)
-        column[self.matrix.indices[entries]] = self.matrix.data[entries]
+        column[self._columns.indices[entries]] = self._columns.data[entries]
         return read_values(column)
 
     def _flags(self, indexes: Sequence[int]) -> tuple[BitMatrix, Bools]:
-        starts, rows = self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int32, copy=False)
-        bits, packed = BitMatrix.zeros(*self.shape), np.ones(self.shape[1], bool)
-        _pack_entries(starts, rows, self.matrix.data == 1, bits.words, packed)
+        matrix, bits, asked = self.matrix, BitMatrix.zeros(*self.shape), np.zeros(self.shape[1], bool)
+        asked[indexes] = matrix.dtype.kind in "biuf"
+        packed = asked.copy()
+        if asked.any():
+            entries = matrix.data.astype(float) if matrix.dtype.char == "g" else matrix.data
+            _pack_entries(matrix.indptr, matrix.indices, entries, bits.words, packed)
+        bits.words[asked & ~packed] = 0
         return bits, packed
 
 
@@ -260,14 +270,15 @@ def set_bits(words: Words, columns: Any, rows: Any) -> None:
 
 
 @kernel
-def _pack_entries(starts: Ints, rows: Ints, ones: Bools, words: Words, packed: Bools) -> None:
-    """Pack each sparse column whose entries are all `ones`, and clear `packed` for the others."""
-    for column in range(packed.size):
-        for entry in range(starts[column], starts[column + 1]):
-            packed[column] &= ones[entry]
-        if packed[column]:
-            for entry in range(starts[column], starts[column + 1]):
-                words[column, rows[entry] >> 6] |= np.uint64(1) << np.uint64(rows[entry] & 63)
+def _pack_entries(starts: Ints, columns: Ints, entries: Any, words: Words, packed: Bools) -> None:
+    """Set the bits of the `packed` columns. Clear that for one with entries other than 0 and 1, or two in a cell."""
+    for row in range(starts.size - 1):
+        word, bit = np.uint64(row >> 6), np.uint64(1) << np.uint64(row & 63)
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            column = np.uint64(columns[entry])
+            if packed[column] and entries[entry] != 0:
+                packed[column] = entries[entry] == 1 and not words[column, word] & bit
+                words[column, word] |= bit
 
 
 def _only_flags(array: NDArray[Any]) -> bool:

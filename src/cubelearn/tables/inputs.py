@@ -34,7 +34,7 @@ def as_table(X: Any) -> Any:
     if hasattr(X, "iloc") and hasattr(X, "to_numpy") and X.ndim == 2:
         return X
     if hasattr(X, "tocsr") and X.ndim == 2:
-        return X if X.format == "csr" or X.shape[0] <= BLOCK_ROWS else X.tocsr()
+        return X.tocsr()
     if hasattr(X, "collect_schema") and not hasattr(X, "__len__"):
         raise InputError("X is a lazy frame: collect it first, or pass its Arrow batch reader.")
     if isinstance(X, str | os.PathLike):
@@ -151,10 +151,7 @@ def _slices(table: Any, header: Header) -> Iterator[Batch]:
         elif isinstance(table, np.ndarray):
             yield ArrayBatch(table[run], here)
         else:
-            matrix = (table if rows <= BLOCK_ROWS else table[run]).tocsc(copy=True)
-            matrix.sum_duplicates()
-            matrix.eliminate_zeros()
-            yield SparseBatch(matrix, here)
+            yield SparseBatch(table if rows <= BLOCK_ROWS else table[run], here)
 
 
 def _from_pandas(frame: Any, header: Header) -> Batch:
