@@ -5,7 +5,6 @@ bit's effect changes when the other turns on, and so on up. The bits outside the
 averaged over, each at its own frequency, or held where a reference row has them.
 """
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -48,23 +47,21 @@ def contrasts(terms: Ints, design: Design, marks: Ints, reference: Bools | None 
 def _against_rivals(shown: Ints, terms: Ints, design: Design, marks: Ints, reference: Bools | None) -> Any:
     """Turning a level on turns its rivals off, so every term over the same choices has a part in its effect."""
     choices = np.where(np.append(marks, -1) >= 0, np.append(marks, -1), design.choices)
-    families: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for side, listed in enumerate((shown, terms)):
-        for at, key in enumerate(term_keys(choices[listed], 2 * design.centres.size).tolist()):
-            families[key][side].append(at)
-    entries = [(np.empty(0), np.empty(0, int), np.empty(0, int))]
-    for rows, others in families.values():
-        if rows:
-            on, moved = (_by_choice(listed, choices) for listed in (shown[rows], terms[others]))
-            block = _shifts(on[:, None], moved[None], design.centres, marks, reference).prod(axis=2)
-            entries.append((block.ravel(), np.repeat(rows, len(others)), np.tile(others, len(rows))))
-    values, *places = map(np.concatenate, zip(*entries, strict=True))
-    return csr_array((values, tuple(places)), shape=(len(shown), len(terms)))
+    wanted, keys = (term_keys(choices[listed], 2 * design.centres.size) for listed in (shown, terms))
+    order = np.argsort(keys, kind="stable")
+    firsts, stops = (keys[order].searchsorted(wanted, side) for side in ("left", "right"))
+    counts = stops - firsts
+    rows = np.repeat(np.arange(len(shown)), counts)
+    others = order[np.arange(rows.size) + np.repeat(stops - np.cumsum(counts), counts)]
+    on, moved, values = _by_choice(shown, choices), _by_choice(terms, choices), np.ones(rows.size)
+    for place in range(on.shape[1]):  # Padding meets padding, which moves by 1.
+        values *= _shifts(on[rows, place], moved[others, place], design.centres, marks, reference)
+    return csr_array((values, (rows, others)), shape=(len(shown), len(terms)))
 
 
 def _by_choice(terms: Ints, choices: Ints) -> Ints:
-    terms = terms[:, terms[0] >= 0]
-    return np.take_along_axis(terms, np.argsort(choices[terms], axis=1), axis=1)
+    """Order each term's bits by their choices, with the padding last."""
+    return np.take_along_axis(terms, np.argsort(-choices[terms], axis=1, kind="stable"), axis=1)
 
 
 def _shifts(on: Ints, moved: Ints, centres: Floats, marks: Ints, reference: Bools | None) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from cubelearn.arrays import Bools, Floats, Ints, Words
-from cubelearn.models.terms import all_terms, as_tuples, degrees
+from cubelearn.models.terms import all_terms, degrees
 
 # Aliases of degree 3 are looked for among at most so many variables.
 _MOST_FOR_TRIPLES = 100
@@ -52,14 +52,16 @@ class Design(Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=Tru
 
     def aliases(self, term: tuple[int, ...], columns: Ints) -> list[tuple[int, ...]]:
         """List other terms that the training rows cannot tell from this one, of degree 2 or, for a higher term, 3."""
-        wanted = self.patterns(np.array([term]))[0][0]
+        wanted = np.bitwise_xor.reduce(self.signatures[list(term)])
         found: list[tuple[int, ...]] = []
         order, ordered = self._sorted
         for stems, signatures in self._stems[: max(2, len(term))]:
-            firsts, lasts = (np.searchsorted(ordered, signatures ^ wanted, side) for side in ("left", "right"))
-            for at in np.flatnonzero(lasts > firsts):
-                stem = as_tuples(stems[at : at + 1])[0]
-                joined = [(*stem, int(bit)) for bit in order[firsts[at] : lasts[at]] if bit > max(stem, default=-1)]
+            sought = signatures ^ wanted
+            firsts = ordered.searchsorted(sought)
+            for at in (ordered.take(firsts, mode="clip") == sought).nonzero()[0].tolist():
+                stem = tuple(bit for bit in stems[at].tolist() if bit >= 0)
+                lasts = order[firsts[at] : ordered.searchsorted(sought[at], "right")].tolist()
+                joined = [(*stem, bit) for bit in lasts if bit > max(stem, default=-1)]
                 found += [other for other in joined if other != term and self._is_interaction(other, columns)]
                 if len(found) >= _MOST_ALIASES:
                     return found[:_MOST_ALIASES]
