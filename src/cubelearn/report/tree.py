@@ -61,9 +61,9 @@ def plot_tree(model: Any, ax: Canvas = None, *, limit: int = 50) -> "Axes":
         line = [fork[0], fork[0], right if path in ends else xs[path]], [fork[1], ys[path], ys[path]]
         thickness = 0.8 + 4 * rows[path] / (rows[()] or 1)
         ax.plot(*line, color="#b3bcc6", linewidth=thickness, solid_capstyle="butt", zorder=1)
-        write(texts[path], (fork[0], ys[path]), (6, 2 + thickness / 2), va="bottom", in_layout=False)
+        write(texts[path], (fork[0], ys[path]), xytext=(6, 2 + thickness / 2), va="bottom", in_layout=False)
     for path, (text, _) in ends.items():
-        write(text, (right, ys[path]), (10, 0), va="center")
+        write(text, (right, ys[path]), xytext=(10, 0), va="center")
     fills = [colour for _, colour in ends.values()]
     ax.scatter(
         [right] * len(ends), [ys[path] for path in ends], 130, fills, marker="s", edgecolors=GREY, linewidths=0.6
