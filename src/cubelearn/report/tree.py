@@ -1,7 +1,6 @@
 """A drawn tree. It grows to the right, which leaves a line of its own for each leaf and room for long names."""
 
 from collections import Counter
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -55,15 +54,15 @@ def plot_tree(model: Any, ax: Canvas = None, *, limit: int = 50) -> "Axes":
     width = max(WIDTH, right + 0.35 + _LETTER * max(text_width(text) for text, _ in ends.values()))
     height = max(ys.values()) + 0.2
     ax = axes_on(ax, width, height + 0.1)
-    write = partial(ax.annotate, textcoords="offset points", annotation_clip=False, **font(size=_SIZE))
+    style = font(size=_SIZE, textcoords="offset points", annotation_clip=False)
     for path in paths:
         fork = (xs[path[:-1]], ys[path[:-1]]) if path else (0, ys[path])
         line = [fork[0], fork[0], right if path in ends else xs[path]], [fork[1], ys[path], ys[path]]
         thickness = 0.8 + 4 * rows[path] / (rows[()] or 1)
         ax.plot(*line, color="#b3bcc6", linewidth=thickness, solid_capstyle="butt", zorder=1)
-        write(texts[path], (fork[0], ys[path]), xytext=(6, 2 + thickness / 2), va="bottom", in_layout=False)
+        ax.annotate(texts[path], (fork[0], ys[path]), (6, 2 + thickness / 2), va="bottom", in_layout=False, **style)
     for path, (text, _) in ends.items():
-        write(text, (right, ys[path]), xytext=(10, 0), va="center")
+        ax.annotate(text, (right, ys[path]), (10, 0), va="center", **style)
     fills = [colour for _, colour in ends.values()]
     ax.scatter(
         [right] * len(ends), [ys[path] for path in ends], 130, fills, marker="s", edgecolors=GREY, linewidths=0.6
