@@ -11,9 +11,9 @@ from numba.core.event import install_recorder
 from benchmarks.measure import peak_memory, timed
 from benchmarks.speed.case import Reading
 
-# A quick call is repeated for about this many seconds, and its best time is kept.
-_PATIENCE = 0.25
-_MOST_REPEATS = 500
+# Any call but a slow one is repeated, until it has had so many seconds, and its best time is kept.
+_SLOW, _PATIENCE = 1.0, 0.25
+_MOST_CALLS = 500
 
 
 def warm(call: Callable[[], Any]) -> tuple[Any, Reading]:
@@ -24,13 +24,12 @@ def warm(call: Callable[[], Any]) -> tuple[Any, Reading]:
     if compiling.buffer or len(sys.modules) > modules:
         del result
         result, seconds, megabytes = peak_memory(call)
-    spent = seconds
-    for _ in range(_MOST_REPEATS):
-        if spent > _PATIENCE:
-            break
-        again = timed(call)[1]
-        seconds, spent = min(seconds, again), spent + again
-    return result, Reading(seconds, megabytes)
+    times = [seconds]
+    while len(times) < _MOST_CALLS and sum(times) < (_PATIENCE if times[1:] else _SLOW):
+        del result  # The next call then gets the same pages. Ones never touched before are slow on a virtual machine.
+        result, seconds = timed(call)
+        times.append(seconds)
+    return result, Reading(min(times), megabytes)
 
 
 def side(prepare: Callable[..., Any], *arguments: Any) -> Callable[[], Reading]:
