@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from cubelearn.arrays import Floats, Ints, Words
+from cubelearn.arrays import Bools, Floats, Ints, Words
 from cubelearn.bits.block import Block
 from cubelearn.bits.hashing import mix
 from cubelearn.bits.matrix import BitMatrix
+from cubelearn.bits.packing import pack
+from cubelearn.bits.products import and_counts
 from cubelearn.bits.sample import Sample
 
 
@@ -33,10 +35,27 @@ def column_ranks(sample: Sample[Block]) -> Ints:
     return np.argsort(np.lexsort([keys.astype(np.float32) for keys in (company, totals, counts)]))
 
 
+def column_signatures(sample: Sample[Block]) -> tuple[Words, Bools]:
+    """Hash each column so that the XOR of some columns hashes to that of their hashes, and a negation to the same.
+
+    The second result tells a column from its negation.
+    """
+    parities, ones = (pack(counts % 2)[..., 0] for counts in sample.sum(_random_parities))
+    flips = parities & np.uint64(int(ones) & -int(ones)) != 0
+    return np.where(flips, parities ^ ones, parities), flips
+
+
 def row_keys(bits: BitMatrix, ranks: Ints) -> Words:
     """Hash each row's bits. The salts are whole numbers that are small enough to add exactly as floats."""
     salts = mix(ranks) >> np.uint64(12 + bits.columns.bit_length())
     return bits.dot(salts).astype(np.uint64)
+
+
+def _random_parities(block: Block) -> tuple[Ints, Ints]:
+    """Count each column's ones, and all rows, within 64 random sets of rows."""
+    draws = np.unpackbits(mix(block.index).view(np.uint8).reshape(-1, 8), axis=1).view(bool)
+    sets = BitMatrix.from_rows(draws)
+    return and_counts(block.bits, sets), sets.counts()
 
 
 def _moment(block: Block, centre: float, power: int) -> tuple[float, float]:

@@ -69,7 +69,7 @@ def _multiply(targets: Ints, sources: Ints, factors: Floats, rows: Floats, size:
     if rows.ndim == 1:
         return np.bincount(targets, factors * rows.take(sources), size).astype(np.float64, copy=False)
     out = np.zeros((size, rows.shape[1]))
-    _add_rows(targets, sources, factors, np.require(rows, np.float64, "CW"), out)
+    _add_rows(targets, sources, factors, np.require(rows, np.float64, ["C", "W"]), out)
     return out
 
 

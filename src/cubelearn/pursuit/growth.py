@@ -22,13 +22,13 @@ from cubelearn.pursuit.scans import scan
 from cubelearn.pursuit.solver import improve
 from cubelearn.pursuit.space import Space
 
-# Up to this many variables all start in the pool, and take no room from the interactions.
-_MOST_SINGLES = 2500
 # The least that the prior must expect of a term, or that a term must explain, in units of the noise.
 _LEAST_EXPECTED = 0.02
 _LEAST_EXPLAINED = 2.0
 # A term in the pool gives way only to one of which this many times as much is expected.
 _TENURE = 2.0
+# Single variables that the fit did not start from get so small a part of the room: thousands would fill it.
+_SINGLES = 8
 # The squared z-score asked of a term whose variables are already known to act together. Such terms are few.
 _LEAST_FAMILIAR = 4.0
 # The part of a significant squared z-score that is enough where only what stands out is kept.
@@ -43,15 +43,14 @@ _LARGE_POOL, _MOST_LARGE_ROUNDS = 1500, 2
 
 
 def seed(space: Space, likelihood: Likelihood, weight: float, mean: float, stated: float) -> Fit:
-    """Start from the constant and the single variables."""
-    singles = np.flatnonzero(space.varying & (space.size <= _MOST_SINGLES) & (space.max_degree > 0))
-    pool = Pool.of(np.append(-1, singles).astype(np.int32)[:, None])
-    pool = replace(pool, coefficients=np.append(likelihood.start(mean), pool.coefficients[1:]))
+    """Start from the constant."""
+    pool = replace(Pool.of(np.full((1, 1), -1, np.int32)), coefficients=np.array([likelihood.start(mean)]))
     prior = Prior.flat(space.spreads, space.columns, max(space.max_degree, 1), likelihood.signal, weight)
     likelihood = likelihood.with_noise(_FIRST_NOISE) if likelihood.noisy else likelihood
     expectations = Expectations.of(space.centres, space.columns, space.gaps)
+    basis, anchor = Basis(pool.terms, space.centres), likelihood.start(mean)
     return Fit(
-        pool, Basis(pool.terms, space.centres), prior, likelihood, weight, likelihood.start(mean), stated, expectations
+        pool, basis, prior, likelihood, weight, anchor, stated, expectations, np.arange(space.size + 1) == space.size
     )
 
 
@@ -75,12 +74,13 @@ def pursue(sample: Sample[Block], space: Space, fit: Fit, rounds: int, scans: bo
 
 
 def _updates(fit: Fit, rough: bool) -> int:
-    """Say how often to update the prior in a round. Each costs a factorisation, and many overfit a noisy target."""
-    if len(fit.pool) >= 450:
+    """Say how often to update the prior in a round. Each costs a factorisation, and many overfit few or noisy rows."""
+    if len(fit.pool) >= 900:
         return 1
     # For classes, the constant's information is the sum of p·(1 - p).
     unexplained = fit.likelihood.noise if fit.likelihood.noisy else 4 * fit.pool.information[0] / fit.weight
-    return 1 + (fit.likelihood.noise < 0.02) + bool(unexplained < 0.3 and fit.weight >= _FEW_ROWS and not rough)
+    clear = unexplained < 0.3 and fit.weight >= min(_FEW_ROWS / 2, len(fit.pool))
+    return 1 + (fit.likelihood.noise < 0.02) + bool(clear and not rough)
 
 
 def room_for(weight: float) -> int:
@@ -128,7 +128,9 @@ def _neighbours(sample: Sample[Block], space: Space, fit: Fit, room: int) -> Poo
         surprise > significance(space, room) * (_NEARLY if space.lean else 1), 1.0, expected / (1 + expected)
     )
     chosen = np.zeros(expected.size, bool)
-    chosen[_largest(expected.ravel(), 3 * room)] = chosen[_largest((shares * surprise).ravel(), 2 * room)] = True
+    singles = expected * (degrees(parents.terms)[:, None] == 0)
+    for scores, count in (singles, room), (expected - singles, 3 * room), (shares * surprise, 2 * room):
+        chosen[_largest(scores.ravel(), count)] = True
     best = np.flatnonzero(chosen)
     parent, variable = np.divmod(best, space.size)
     found = Pool.of(tidy(np.column_stack([parents.terms.take(parent, axis=0), variable])))
@@ -160,8 +162,10 @@ def _admit(space: Space, fit: Fit, candidates: Pool, room: int) -> Fit:
         familiar = _familiar(offered.terms, offered.terms[~fresh & (explained > strong)], space.size)
         teaching[_largest(offered.surprise * familiar, room, _LEAST_FAMILIAR)] = True
     else:
-        teaching = sizes <= (space.size <= _MOST_SINGLES)
-        teaching[_largest(expected * np.where(fresh, 1, _TENURE) * ~teaching, room, _LEAST_EXPECTED)] = True
+        teaching = (sizes <= 1) & fit.seeded.take(offered.terms.T).all(axis=0)
+        claims = expected * np.where(fresh, 1, _TENURE) * ~teaching
+        teaching[_largest(claims * (sizes > 1), room, _LEAST_EXPECTED)] = True
+        teaching[_largest(claims * (sizes == 1), room // _SINGLES, _LEAST_EXPECTED)] = True
     kept = teaching.copy()
     kept[_largest(explained * ~(kept | fresh), room * (1 + space.lean), strong)] = True
     kept[_largest(explained * ~kept, room // 2, _NEARLY * strong if space.lean else _LEAST_EXPLAINED)] = True

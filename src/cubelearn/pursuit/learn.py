@@ -93,7 +93,9 @@ def _final_paths(
 
 
 def _refit(search: Search, likelihood: Likelihood, start: Path | None, blend: Blend) -> Path:
-    additive = search.start(likelihood)
+    additive = (
+        search.start(likelihood) if start is None or search.max_terms is not None else search.additive(start.additive)
+    )
     if blend.mix[1] == 1:
         return search.path(additive, additive)
     if start is None or search.max_terms is not None:

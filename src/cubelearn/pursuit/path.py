@@ -11,6 +11,7 @@ from cubelearn.bits import Block, Sample
 from cubelearn.pursuit.growth import pursue, seed, standing_out
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.pool import Fit
+from cubelearn.pursuit.singles import FEW_SINGLES, MOST_SINGLES, diffuse, leading
 from cubelearn.pursuit.solver import improve, settle
 from cubelearn.pursuit.space import Space
 
@@ -45,7 +46,17 @@ class Search:
         """Fit single variables, and the link with them."""
         total, stated, count = self.sample.sum(_target_totals, likelihood)
         fit = seed(self.space, likelihood, self.weight, total / self.weight, stated / max(count, 1e-300))
-        return settle(self.sample, fit, 15, 2 if likelihood.quadratic else 1, relink=True)
+        space = self.space
+        if space.size > FEW_SINGLES and space.max_degree:
+            screened = self.additive(fit.with_variables(leading(self.sample, space, fit)))
+            if space.size > MOST_SINGLES or not diffuse(self.sample, space, screened):
+                return screened
+        return self.additive(fit.with_variables(space.varying & (space.max_degree > 0)))
+
+    def additive(self, fit: Fit) -> Fit:
+        """Settle a pool of single variables and its link, from wherever they stand."""
+        updates = 2 if fit.likelihood.quadratic else 1
+        return settle(self.sample, replace(fit, weight=self.weight), 15, updates, relink=True)
 
     def grow(self, fit: Fit, rounds: int = 4, scans: bool = True) -> Fit:
         """Add interactions."""

@@ -77,6 +77,7 @@ class Fit(Struct, frozen=True, dict=True):
         anchor: The η of a constant model.
         stated: The mean stated variance of the target.
         expectations: The prior's means, where any is not zero.
+        seeded: The variables whose own terms always stay and take no room, and last the constant.
         gain: How far the last step lowered the loss over the noise.
         quadratic: The loss around the coefficients from which the last Newton step was taken.
     """
@@ -89,6 +90,7 @@ class Fit(Struct, frozen=True, dict=True):
     anchor: float
     stated: float
     expectations: Expectations | None
+    seeded: Bools
     gain: float = 0.0
     quadratic: Quadratic | None = None
 
@@ -135,6 +137,11 @@ class Fit(Struct, frozen=True, dict=True):
     def with_pool(self, pool: Pool) -> "Fit":
         """Give the fit of other terms, with the coefficients that they bring."""
         return replace(self, pool=pool, basis=Basis(pool.terms, self.basis.centres), quadratic=None)
+
+    def with_variables(self, chosen: Bools) -> "Fit":
+        """Add to a constant the single variables to start from."""
+        fit = replace(self, seeded=np.append(chosen, True))
+        return fit.with_pool(self.pool + Pool.of(np.flatnonzero(chosen).astype(np.int32)[:, None]))
 
     def linear(self, bits: BitMatrix) -> Floats:
         """Give η for each row."""

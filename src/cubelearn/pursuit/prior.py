@@ -128,9 +128,9 @@ class Prior(NamedTuple):
             shares: How far the data determine each term, strictly between 0 and 1.
             teaching: The terms that may move the shared factors. One picked for its luck with the residual may not.
         """
-        factors = (self.scales, self.column_factors, self.bit_factors, self.affinities)
-        prior, adaptation = Prior(self.columns, self.spreads, *map(np.copy, factors), self.tuning), adaptation.copy()
-        shares = shares.copy()
+        factors = self.scales.copy(), self.column_factors.copy(), self.bit_factors.copy(), self.affinities.copy()
+        prior = Prior(self.columns, self.spreads, *factors, self.tuning)
+        adaptation, shares = adaptation.copy(), shares.copy()
         _climb(prior, terms, adaptation, largest, offsets, shares, teaching)
         return prior, adaptation, shares
 

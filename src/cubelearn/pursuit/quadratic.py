@@ -108,7 +108,7 @@ class Quadratic(Struct, frozen=True, dict=True):
 
     def _offsets(self, expected: Floats, scales: Floats, factor: Floats, scaled: Floats | None) -> Floats:
         pull = (self.origin - expected) @ self.matrix
-        if scaled is None:
+        if scaled is None or self.residuals is None:
             return scales * lapack.dpotrs(factor, scales * (self.gradient + pull), lower=True)[0]
         return scales * (scaled @ lapack.dpotrs(factor, self.residuals + pull, lower=True)[0])
 
@@ -181,7 +181,7 @@ def _roots(block: Block, predictor: Predictor) -> tuple[Any, ...]:
     conjunctions, eta, weights = predictor.rows(block)
     score, curvature = _newton(block, predictor.likelihood, eta)
     scales = np.sqrt(weights * curvature)
-    root = predictor.basis.products(conjunctions.to_rows().T * scales)
+    root = predictor.basis.products(scales * conjunctions.to_rows().T)
     return *_totals(block, predictor, eta, weights), [root], [weights * score / scales]
 
 

@@ -18,6 +18,8 @@ from cubelearn.pursuit.space import Space
 # Words of popcount that a scan may spend, if no residual were small. Rows are thinned to fit, but not below the least.
 _WORK = {2: 4e10, 3: 8e8}
 _LEAST_ROWS = 2000
+# Turning a count into a score costs as much as so many words.
+_SCORING = 48
 _TILE = 512
 _MOST_REPEATS = 5
 _MOST_FOUND = 64
@@ -27,7 +29,7 @@ def scan(sample: Sample[Block], space: Space, fit: Fit, degree: int) -> tuple[In
     """Give the terms of degree 2 or 3 that are significant among all of that degree, with their squared z-scores."""
     variables = _representatives(space, fit.weight, degree)
     count = comb(len(variables), degree)
-    rows = int(64 * _WORK[degree] / max(count, 1))
+    rows = int(64 * (_WORK[degree] / max(count, 1) - _SCORING))
     if not count or degree > space.max_degree or rows < min(_LEAST_ROWS, sample.rows):
         return np.empty((0, degree), np.int32), np.empty(0)
     thinned = sample.thin(min(rows, 1 << 20))

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cubelearn.arrays import Bools, Floats, Ints
+from cubelearn.arrays import Bools, Floats, Ints, Words
 from cubelearn.bits import Block, Sample
 from cubelearn.bits.hashing import uniforms
-from cubelearn.bits.identity import column_ranks
+from cubelearn.bits.identity import column_ranks, column_signatures
 from cubelearn.bits.products import and_counts
 from cubelearn.models.centred import HIGHEST_DEGREE
 from cubelearn.models.contrasts import missing_marks
@@ -34,6 +34,7 @@ class Space:
         columns: The column that it comes from. A term has at most one variable of each column.
         gaps: For a threshold of a column with missing values, the variable that marks those, and else -1.
         ranks: An order of the variables that follows from their contents, to break ties by.
+        signatures: With `flips`, as `column_signatures` gives them.
         together: The rows in which both of two variables are set. None where the variables are too many.
     """
 
@@ -42,6 +43,8 @@ class Space:
     columns: Ints
     gaps: Ints
     ranks: Ints
+    signatures: Words
+    flips: Bools
     together: Ints | None
     rows: int
     max_degree: int
@@ -54,13 +57,15 @@ class Space:
         columns = encoding.bit_columns
         degree = min(HIGHEST_DEGREE, np.unique(columns).size, HIGHEST_DEGREE if max_degree is None else max_degree)
         ranks = column_ranks(sample)
+        signatures, flips = column_signatures(sample)
         varying = (counts > 0) & (counts < sample.rows)
-        if together is not None:
-            varying &= ~_twins(together, sample.rows, ranks) | (np.minimum(weights, total - weights) < _LEAST_TWIN)
+        varying &= _firsts(signatures, ranks) | (np.minimum(weights, total - weights) < _LEAST_TWIN)
         means = (weights / total).clip(0, 1)
         # Products of bits that are balanced within chance are plain parities, so a sparse spectrum stays sparse.
         centres = np.where(np.abs(means - 0.5) <= min(_NEAR_HALF, 2 / total**0.5), 0.5, means)
-        return cls(centres, varying, columns, missing_marks(encoding), ranks, together, sample.rows, degree)
+        return cls(
+            centres, varying, columns, missing_marks(encoding), ranks, signatures, flips, together, sample.rows, degree
+        )
 
     @property
     def size(self) -> int:
@@ -113,11 +118,11 @@ class Space:
         return np.vstack([crossed & (self.columns[:, None] != self.columns), np.ones(self.size, bool)])
 
 
-def _twins(together: Ints, rows: int, ranks: Ints) -> Bools:
-    """Say which variables equal or negate one of lower rank. Copies of every term would crowd the pool."""
-    counts = np.diag(together)
-    differences = counts + counts[:, None] - 2 * together
-    return np.logical_or.reduce(((differences == 0) | (differences == rows)) & (ranks < ranks[:, None]), axis=1)
+def _firsts(signatures: Words, ranks: Ints) -> Bools:
+    """Say which variables neither equal nor negate one of lower rank. Copies of every term would crowd the pool."""
+    order, firsts = np.argsort(ranks), np.zeros(ranks.size, bool)
+    firsts[order[np.unique(signatures[order], return_index=True)[1]]] = True
+    return firsts
 
 
 def _margins(block: Block) -> tuple[Ints, Floats, float]:

@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from cubelearn.arrays import Ints, Words
-from cubelearn.bits import BitMatrix, Block, Sample
-from cubelearn.bits.hashing import mix
+from cubelearn.arrays import Ints
+from cubelearn.bits import Block, Sample
 from cubelearn.bits.identity import row_keys
-from cubelearn.bits.packing import pack
-from cubelearn.bits.products import and_counts
 from cubelearn.models.design import Design
 from cubelearn.pursuit.space import Space
 from cubelearn.tables import Encoding
@@ -18,23 +15,12 @@ _REPLICATE_ROWS = 200_000
 
 def design_of(sample: Sample[Block], space: Space, encoding: Encoding) -> Design:
     """Describe the bits of a sample."""
-    parities, ones = (pack(counts % 2)[..., 0] for counts in sample.sum(_random_parities))
-    pivot = np.uint64(int(ones) & -int(ones))
-    flips = parities & pivot != 0
-    signatures: Words = np.where(flips, parities ^ ones, parities)
-    return Design(space.centres, _rivals(sample, space, encoding), signatures, flips)
+    return Design(space.centres, _rivals(sample, space, encoding), space.signatures, space.flips)
 
 
 def noise_ceiling(sample: Sample[Block], space: Space) -> float | None:
     """Give the R² that a perfect model of the bits would reach, or None if too few inputs are repeated to tell."""
     return sample.thin(_REPLICATE_ROWS).sum(_ceiling, space.ranks)
-
-
-def _random_parities(block: Block) -> tuple[Ints, Ints]:
-    """Count each column's ones, and all rows, within 64 random sets of rows."""
-    draws = np.unpackbits(mix(block.index).view(np.uint8).reshape(-1, 8), axis=1).view(bool)
-    sets = BitMatrix.from_rows(draws)
-    return and_counts(block.bits, sets), sets.counts()
 
 
 def _rivals(sample: Sample[Block], space: Space, encoding: Encoding) -> Ints:
@@ -43,15 +29,16 @@ def _rivals(sample: Sample[Block], space: Space, encoding: Encoding) -> Ints:
     rivals = np.where(kinds == "category", encoding.starts[space.columns], -1)
     flags = np.flatnonzero(np.isin(kinds, ("flag", "binary")) & (np.diff(encoding.starts)[space.columns] == 1))
     if space.together is not None:
-        counts, free = np.diag(space.together), flags[space.varying[flags]]
+        free = flags[space.varying[flags]]
+        sizes = np.diag(space.together)[free]
         apart = space.together[np.ix_(free, free)] == 0
         left = apart.any(axis=1)
         for first in np.flatnonzero(left):
             members, open_ = [first], apart[first] & left & left[first]
-            while open_.any():
+            while 0 < sample.rows - sizes[members].sum() <= sizes @ open_:
                 members.append(np.flatnonzero(open_)[0])
                 open_ &= apart[members[-1]]
-            if counts[free[members]].sum() == sample.rows:
+            if sizes[members].sum() == sample.rows:
                 rivals[free[members]], left[members] = free[first], False
     return rivals.astype(np.int32)
 

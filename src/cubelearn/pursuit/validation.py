@@ -197,7 +197,7 @@ def _itself(block: Block) -> list[Block]:
 
 def _heavy_tailed(trials: list[Trial]) -> bool:
     errors, weights = errors_of(trials), weights_of(trials)
-    squares = (errors / (np.abs(errors).max() or 1.0)) ** 2
+    squares = (errors / (float(np.abs(errors).max()) or 1.0)) ** 2
     return bool(weights.sum() * (weights @ squares**2) > _KURTOSIS * (weights @ squares) ** 2)
 
 
@@ -218,7 +218,7 @@ def _rank_score(trials: list[Trial], blend: Blend, classes: bool) -> float:
     scores = []
     for eta, outcome in zip(etas.T, outcomes, strict=True):
         a, b = _centred_ranks(eta, weights), _centred_ranks(outcome, weights)
-        correlation = weights @ (a * b) / (np.sqrt((weights @ a**2) * (weights @ b**2)) or 1.0)
+        correlation = float(weights @ (a * b) / (np.sqrt((weights @ a**2) * (weights @ b**2)) or 1.0))
         scores.append(correlation * np.sqrt(max(rows - 2, 0) / max(1 - correlation**2, 1e-9)))
     return max(float(np.sum(scores) / np.sqrt(len(scores) + (len(scores) > 1))), float(np.max(scores)) - 1)
 
