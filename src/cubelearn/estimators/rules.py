@@ -1,12 +1,10 @@
 """Estimators whose models a person can read: lists, trees and sums of rules."""
 
 import time
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from functools import wraps
 from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 
 from cubelearn.bits import Block, Sample
 from cubelearn.checks import check_time_limit, seed_of, whole
@@ -21,6 +19,22 @@ from cubelearn.tables import Encoding, Target
 
 if TYPE_CHECKING:
     import pandas as pd
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _clocked(fit: F) -> F:
+    """Note when a fit starts, since reading the table counts against the time limit."""
+
+    @wraps(fit)
+    def clocked(self: "RuleEstimator", *args: Any, **options: Any) -> Any:
+        self._started = time.time()
+        try:
+            return fit(self, *args, **options)
+        finally:
+            del self._started
+
+    return cast(F, clocked)
 
 
 class RuleEstimator(TableEstimator):
@@ -56,23 +70,7 @@ class RuleEstimator(TableEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        groups: Any = None,
-        errors: Any = None,
-        categorical: Collection[str] = (),
-        keep: Collection[str] = (),
-    ) -> Self:
-        """Learn the rules. Weights that are counts act as repeated rows, and others are scaled to a mean of 1."""
-        self._started = time.time()  # Reading the table counts against the limit.
-        try:
-            return super().fit(X, y, sample_weight, groups=groups, errors=errors, categorical=categorical, keep=keep)
-        finally:
-            del self._started
+    fit = _clocked(TableEstimator.fit)
 
     def rules(self) -> "pd.DataFrame":
         """Tabulate the rules in order: `rule`, `conditions`, `rows`, `probability` or `mean`, `low`, `high`.
@@ -131,9 +129,6 @@ class RuleEstimator(TableEstimator):
             seed=seed_of(self.random_state),
             n_jobs=self.n_jobs,
         )
-        total, fractions = sample.sum(_weight_totals)
-        if fractions:
-            sample = sample.map(_rescaled, sample.rows / total)
         return type(self)._learner(sample, encoding, target, limits)
 
     def _adopt(self, model: Any, scores: Any = None, reading: Any = None) -> None:
@@ -191,14 +186,3 @@ class RuleSumRegressor(RuleEstimator, TableRegressor):
     """Rules whose weights add up to the prediction. See `RuleEstimator`."""
 
     _learner = learn_sum
-
-
-def _weight_totals(block: Block) -> tuple[float, int]:
-    """Give the total weight, and how many weights are not whole and so cannot be numbers of rows."""
-    if block.weight is None:
-        return block.rows, 0
-    return float(block.weight.sum()), int(np.count_nonzero(block.weight % 1))
-
-
-def _rescaled(block: Block, factor: float) -> Block:
-    return replace(block, weight=block.weights * factor)
