@@ -74,6 +74,15 @@ def test_weights_that_add_up_in_log_odds_get_the_logit():
     assert (np.abs(terms["effect"] - weights) < terms["high"] - terms["low"]).all()  # Within four standard errors.
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_sum_goes_on_past_rules_that_leave_no_doubt(seed):
+    def truth(X):
+        eta = 1 + 1.2 * (X[:, 4:12] @ np.tile([1, -1], 4))
+        return ~(X[:, 0] & X[:, 1]) * ~(X[:, 2] & X[:, 3]) / (1 + np.exp(-eta))
+
+    assert fitted(cl.RuleSumClassifier(), truth, 6000, 20, seed)[1] < 0.02  # Each rule left out adds about 0.04.
+
+
 @pytest.mark.parametrize("kind", CLASSIFIERS)
 @pytest.mark.parametrize(("rows", "n"), [(2000, 40), (1500, 600)])
 def test_an_exclusive_or_is_found(kind, rows, n):

@@ -4,14 +4,14 @@ import naive_rules as naive
 import numpy as np
 import pytest
 from scipy.optimize import minimize
+from scipy.special import log_softmax
 
 from cubelearn import BitMatrix
 from cubelearn.bits import Block, pack
 from cubelearn.bits.weighted import weighted_gram
-from cubelearn.pursuit.likelihoods import Bernoulli, Gaussian
-from cubelearn.pursuit.multinomial import Multinomial
+from cubelearn.pursuit.likelihoods import Gaussian
 from cubelearn.rules import gains, weights
-from cubelearn.rules.histograms import Bundles
+from cubelearn.rules.histograms import Bundles, Ledger
 from cubelearn.rules.sum_moves import Moves
 
 
@@ -24,6 +24,39 @@ def test_bundled_sums_equal_a_matrix_product(rows, width):
     masks, values = rng.random((4, rows)) < np.array([[1], [0.1], [0.6], [0]]), rng.normal(size=(rows, width))
     expected = np.einsum("mr,rc,rk->mck", masks, np.column_stack([X, np.ones(rows)]), values, optimize=True)
     np.testing.assert_allclose(Bundles.of(BitMatrix.from_rows(X)).sums(pack(masks), values), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("rows", [63, 64, 65, 3000])
+@pytest.mark.parametrize("room", [1, 7, None])
+def test_a_ledger_gives_the_same_sums_whatever_it_remembers(rows, room):
+    rng = np.random.default_rng(rows)
+    X, values = naive.coins(rng, rows, 20), rng.normal(size=(rows, 3))
+    ledger, masks = Ledger(Bundles.of(BitMatrix.from_rows(X)), values, room), rng.random((5, rows)) < 0.5
+    for change in [0, 0, *rng.random(30) / 10]:
+        masks = rng.permutation(masks ^ (rng.random(masks.shape) < change))
+        masks[0] &= change > 0.03
+        expected = np.einsum("mr,rc,rk->mck", masks, np.column_stack([X, np.ones(rows)]), values, optimize=True)
+        np.testing.assert_allclose(ledger.sums(pack(masks)), expected, atol=1e-9)
+
+
+def test_the_vectorised_exponential_is_accurate():
+    xs = -np.append(np.geomspace(1e-9, 700, 2000), 0)
+    np.testing.assert_allclose([gains._exp(x) for x in xs], np.exp(xs), rtol=2e-11)
+    assert 0 < gains._exp(-1e300) < 1e-300
+
+
+@pytest.mark.parametrize("classes", [2, 3, 7])
+@pytest.mark.parametrize("spread", [1, 1000])
+def test_softmax_terms_agree_with_scipy(classes, spread):
+    rng = np.random.default_rng(classes)
+    y, weight, eta = rng.integers(0, classes, 99, np.uint8), rng.random(99), rng.normal(0, spread, (classes, 99))
+    eta[0] *= classes > 2
+    logs, hits, free = log_softmax(eta, axis=0), y == np.arange(classes)[:, None], slice(int(classes == 2), None)
+    design = Block(BitMatrix.zeros(99, 1), y, weight)
+    loss, scores, curvatures = weights.row_terms(design, weights.Categorical(classes), eta[free])
+    assert loss == pytest.approx(-(weight * hits * logs).sum(), rel=1e-9)
+    np.testing.assert_allclose(scores, weight * (hits - np.exp(logs))[free], atol=1e-9)
+    np.testing.assert_allclose(curvatures, weight * (np.exp(logs) * -np.expm1(logs))[free], atol=1e-8)
 
 
 def test_the_vectorised_logarithm_is_accurate():
@@ -60,31 +93,31 @@ def test_insertions_find_the_best_place_for_every_extension(classes):
         assert scores[0, literal] == pytest.approx(max(gain for gain in saved if abs(gain) > 1e-9), abs=1e-4)
 
 
-def test_leaders_take_one_literal_from_a_column():
-    scores, literals = np.array([1, 9, 8, 2, 3, 5, -np.inf, -np.inf]), np.empty(3, np.int64)
-    gains.leaders(scores, np.array([0, 0, 1, 2]), literals)
+def test_leaders_take_one_literal_from_a_column_and_none_that_changes_nothing():
+    scores, literals = np.array([1, 9, 8, 2, 3, 5, -np.inf, -np.inf, 7, 7, 0, 7]), np.empty(3, np.int64)
+    gains.leaders(scores, np.array([0, 0, 1, 2, 3]), literals)
     assert literals.tolist() == [1, 5, -1]
 
 
 def design_of(rng, likelihood, rules=4):
     X = np.column_stack([np.ones(300, bool), naive.coins(rng, 300, rules)])
-    outputs = 3 if isinstance(likelihood, Multinomial) else 1
+    outputs = 3 if likelihood == weights.Categorical(3) else 1
     eta = X @ rng.normal(size=(rules + 1, 3)) + rng.gumbel(size=(300, 3))
-    y = eta[:, 0] if likelihood.quadratic else eta[:, : max(outputs, 2)].argmax(axis=1).astype(np.uint8)
+    y = eta[:, 0] if isinstance(likelihood, Gaussian) else eta[:, : max(outputs, 2)].argmax(axis=1).astype(np.uint8)
     return Block(BitMatrix.from_rows(X), y, rng.random(300) + 0.5), np.zeros((outputs, rules + 1))
 
 
-@pytest.mark.parametrize("likelihood", [Gaussian(), Bernoulli(), Multinomial()], ids=lambda own: type(own).__name__)
+@pytest.mark.parametrize("likelihood", [Gaussian(), weights.Categorical(2), weights.Categorical(3)], ids=str)
 def test_fitted_weights_are_as_good_as_a_general_optimiser_finds(likelihood):
     design, start = design_of(np.random.default_rng(2), likelihood)
 
     def objective(flat):
         own = flat.reshape(start.shape)
-        return weights.total_loss(design, likelihood, weights.linear(design, own)) + weights.prior(own)[0]
+        return weights.loss_and_score(design, likelihood, own)[0] + weights.prior(own)[0]
 
-    curvature = weights.curvatures(design, likelihood, start)
+    covariance = weights.covariances(weights.curvatures(design, likelihood, start), start)
     fitted, _, _ = weights.fit_weights(
-        lambda w: weights.loss_and_score(design, likelihood, w), start, curvature, 1, 1e-6
+        lambda w: weights.loss_and_score(design, likelihood, w), start, covariance, 1, 1e-6
     )
     assert objective(fitted.ravel()) == pytest.approx(minimize(objective, start.ravel()).fun, abs=0.01)
 
@@ -104,7 +137,8 @@ def test_moves_are_exact_for_a_quadratic_loss():
     values = np.column_stack([design.weight * (design.y - X[:, :5] @ current[0]), design.weight])
     moves = Moves(current, Bundles.of(design.bits.take(slice(5))).sums(design.bits.words, values))
     for candidate, out in np.ndindex(3, 5):
-        places, start, _ = moves.apply(candidate, out)
+        places, start, covariance = moves.apply(candidate, out)
         best, loss = solved(places)
         np.testing.assert_allclose(start[0], best, atol=1e-8)
+        np.testing.assert_allclose(covariance[0], np.linalg.inv(hessian[np.ix_(places, places)]), atol=1e-8)
         assert moves.changes[candidate, out] == pytest.approx(loss - solved([0, 1, 2, 3, 4])[1], abs=1e-4)

@@ -8,14 +8,16 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from cubelearn.arrays import Floats
+from cubelearn.arrays import Floats, Ints
+from cubelearn.rules.lookahead import Pair, hidden_pairs
 from cubelearn.rules.pool import Rows, Rule
 
 _MARGIN = 0.4  # The log loss that a step back must save, or else this share of what the last condition saved:
 _SHARE = 0.1
 _LEAST = 0.4  # Low, because a condition that saves little can open the way to an interaction.
 _FINE = 10  # Past this size the margin grows in proportion, since there are ever more small gains to chase.
-_OVERSHOOT = 2
+_NOISE = 1.5  # It is never less than this, since smaller gains mostly fit the noise.
+_OVERSHOOT = 1
 _LARGE = 20_000
 
 
@@ -42,21 +44,27 @@ class Model:
 M = TypeVar("M", bound=Model)
 
 
+def least_saving(rows: Rows) -> float:
+    """Give what a condition must save. A large sample has no need of one that does no better than a test on noise."""
+    return _LEAST if rows.weight < _LARGE else rows.chance
+
+
 class FloatingSearch(ABC, Generic[M]):
     """The best model found for each size. A subclass says which models lie one move from another.
 
     Attributes:
+        pairs: Tests that matter in pairs, unless the `first` search of these rows has found them already.
         least: The log loss that a new condition must save for the search to go on.
     """
 
-    def __init__(self, rows: Rows, empty: M) -> None:
+    def __init__(self, rows: Rows, empty: M, first: "FloatingSearch[M] | None" = None) -> None:
         self.rows = rows
+        self.pairs: list[Pair] = first.pairs if first else hidden_pairs(rows, rows.everything) if rows.pool.sets else []
         self.best = [empty]
         self.current = empty
-        self.margin = _MARGIN
+        self.margin = _NOISE
         self.finished = not rows.pool.sets
-        # A large sample has no need of conditions that do no better than the best of all tests does on noise.
-        self.least = _LEAST if rows.weight < _LARGE else rows.chance
+        self.least = least_saving(rows)
         self.deadline = np.inf
         self._steps = 0
         self._edited: dict[Rule, int] = {}
@@ -99,12 +107,17 @@ class FloatingSearch(ABC, Generic[M]):
         return self.current.size if self.finished else size
 
     def fitted_losses(self, size: int) -> Floats:
-        """Give the loss on the training rows for each size up to `size`."""
-        return np.array([self.at(conditions).loss for conditions in range(size + 1)])
+        """Give the loss on the training rows for each size up to `size`.
 
-    def losses(self, held: Rows, size: int) -> Floats:
-        """Give the loss on other rows for each size up to `size`, and each variant."""
-        models = [self.at(conditions) for conditions in range(size + 1)]
+        It stays level once conditions save far less than the search asks of them, so that no luck in validation can
+        favour a long way round over a short one.
+        """
+        losses = np.array([self.at(conditions).loss for conditions in range(size + 1)])
+        return np.maximum(losses, losses[(losses + 0.5 * self.least * np.arange(size + 1)).argmin()])
+
+    def losses(self, held: Rows, sizes: Ints) -> Floats:
+        """Give the loss on other rows for each of some sizes, and each variant."""
+        models = [self.at(size) for size in sizes.tolist()]
         for model in models:
             if model.held is None:
                 model.held = self.held_out_losses(model, held)
@@ -127,7 +140,7 @@ class FloatingSearch(ABC, Generic[M]):
                 break
         if forward is None:
             return None
-        self.margin = max(_MARGIN, _SHARE * rate) * max(1.0, model.size / _FINE)
+        self.margin = max(_NOISE, max(_MARGIN, _SHARE * rate) * max(1.0, model.size / _FINE))
         model.successor = forward
         # A model found earlier may be better still. Its loss is lower than this one's, so the search cannot cycle.
         return self.at(forward.size)

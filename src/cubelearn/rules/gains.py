@@ -1,4 +1,4 @@
-"""Kernels that score every test from its sums. A table is (tests + 1, sums), and its last row is the total.
+"""Kernels that turn sums into losses and gains. A table is (tests + 1, sums), and its last row is the total.
 
 Gains are rounded to single precision, so that tests that part the rows alike tie whatever the order of the sums.
 """
@@ -10,6 +10,8 @@ from cubelearn.bits.jit import kernel
 
 STEP = 3.5  # The most that one Newton step may move a weight. Further out, a parabola says little about a log loss.
 _EMPTY = 1e-7  # A weight below this is what subtraction left of no rows at all.
+_LEAST_CURVATURE = 1e-9
+_LOG_TWO = 0.6931471805599453
 _ROOT_HALF = 0x3FE6A09E667F3BCD  # The bits of √½.
 _ONE = 0x3FF0000000000000
 
@@ -23,7 +25,47 @@ def _log(x: float) -> float:
     s = (mantissa - 1) / (mantissa + 1)
     t = s * s
     series = 2 + t * (2 / 3 + t * (2 / 5 + t * (2 / 7 + t * (2 / 9 + t * (2 / 11)))))
-    return np.int32(exponent) * 0.6931471805599453 + s * series
+    return np.int32(exponent) * _LOG_TWO + s * series
+
+
+@kernel
+def _exp(x: float) -> float:
+    """The exponential of a number that is not positive, to a relative 1e-11, and likewise. It stops at e^-700."""
+    x = x if x > -700.0 else -700.0
+    halvings = np.int32(0.5 - x * (1 / _LOG_TWO))
+    r = x + halvings * _LOG_TWO
+    tail = 1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * (1 / 362880))))
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * tail))))
+    return series * np.int64((1023 - halvings) << 52).view(np.float64)
+
+
+@kernel
+def softmax_terms(eta: Floats, labels: Ints, weights: Floats, scores: Floats, curvatures: Floats) -> float:
+    """Give the weighted log loss of (outputs, rows), and fill in each slope downhill and its own curvature.
+
+    A lone output is that of class 1, and class 0 has zero.
+    """
+    lone = len(eta) == 1
+    tops, totals, loss = np.empty(labels.size), np.empty(labels.size), 0.0
+    for output in range(len(eta)):
+        for row in range(labels.size):
+            top = tops[row] if output else 0.0 if lone else -np.inf
+            tops[row], totals[row] = eta[output, row] if eta[output, row] > top else top, 0.0
+    for row in range(labels.size if lone else 0):
+        totals[row] = _exp(-tops[row])
+    for output in range(len(eta)):
+        for row in range(labels.size):
+            scores[output, row] = _exp(eta[output, row] - tops[row])
+            totals[row] += scores[output, row]
+    for row in range(labels.size):
+        loss += weights[row] * (_log(totals[row]) + tops[row])
+    for output in range(len(eta)):
+        for row in range(labels.size):
+            chance, hit = scores[output, row] / totals[row], 1.0 if labels[row] == output + lone else 0.0
+            loss -= weights[row] * hit * eta[output, row]
+            scores[output, row] = weights[row] * (hit - chance)
+            curvatures[output, row] = weights[row] * (chance * (1 - chance) + _LEAST_CURVATURE)
+    return loss
 
 
 @kernel
@@ -40,6 +82,13 @@ def _log_losses(counts: Floats, imaginary: Floats, rows: Floats, losses: Floats)
             losses[at] -= own[at] * _log(abs(own[at]) + added)
     for at in range(losses.size):
         losses[at] += rows[at] * _log(abs(rows[at]) + extra)
+
+
+def smoothed_loss(totals: Floats, imaginary: Floats) -> float:
+    """Give the log loss of some tallied sets of rows, when each predicts its own counts plus imaginary ones."""
+    rows, losses = np.empty(len(totals)), np.empty(len(totals))
+    _log_losses(totals.T.copy(), imaginary, rows, losses)
+    return sum(losses.tolist())
 
 
 @kernel
@@ -114,7 +163,8 @@ def insertions(tables: Floats, caught: Floats, imaginary: Floats, scores: Floats
 def leaders(scores: Floats, columns: Ints, literals: Ints) -> None:
     """Find the best literal in each of the best few columns, best first. A score of minus infinity gives -1.
 
-    Neighbouring thresholds score alike, so one column would otherwise crowd out the rest.
+    Neighbouring thresholds score alike, so one column would otherwise crowd out the rest. A literal that scores the
+    same as the last, which holds for all rows, changes nothing and is left out.
     """
     kept = np.empty(literals.size)
     for rank in range(literals.size):
@@ -122,7 +172,7 @@ def leaders(scores: Floats, columns: Ints, literals: Ints) -> None:
     best, chosen = -np.inf, -1
     for test in range(columns.size):
         for literal in range(2 * test, 2 * test + 2):
-            if scores[literal] > best:
+            if scores[literal] > best and scores[literal] != scores[-1]:
                 best, chosen = scores[literal], literal
         if test == columns.size - 1 or columns[test + 1] != columns[test]:
             for rank in range(literals.size if best > kept[-1] else 0):

@@ -1,7 +1,8 @@
 """Exact sums of row values over every column of a bit matrix, within any subset of the rows.
 
 Neighbouring columns are bundled so that a row's bits in a bundle make one of at most 256 patterns. A row then costs
-one addition for each bundle, and a short list of additions turns the patterns' sums into the columns'.
+one addition for each bundle, and a short list of additions turns the patterns' sums into the columns'. A mask
+that is much like an earlier one costs only the rows in which the two differ.
 """
 
 from dataclasses import dataclass
@@ -12,8 +13,12 @@ import numpy as np
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix
 from cubelearn.bits.jit import kernel, popcount, trailing_zeros
+from cubelearn.bits.packing import width_for
 
 _PATTERNS = 256
+_SKETCH = 8  # The words of a mask, evenly spaced, by which the likest earlier one is found.
+_MOST_REMEMBERED = 1024  # Masks, and bytes for them and their sums:
+_MEMORY = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Bundles:
     @classmethod
     def of(cls, bits: BitMatrix) -> Self:
         """Bundle the columns. A bundle ends once its additions would cost as much as a pass over a few of the rows."""
-        budget = max(48, bits.rows // 12)
+        budget = max(48, bits.rows // 48)
         scratch = np.empty((budget + 4 * _PATTERNS, 2), np.uint32)
         codes: list[Ints] = []
         offsets = [bits.columns + 1]
@@ -52,10 +57,29 @@ class Bundles:
     def sums(self, masks: Words, values: Floats) -> Floats:
         """Sum `values` (rows, k) over the rows set in a mask and in a column, as (masks, columns + 1, k).
 
-        The extra last column is set in every row. If the first mask holds all the rows, no other costs more than half.
+        The extra last column is set in every row.
         """
-        out = np.zeros((len(masks), self.columns + 1, values.shape[1]))
-        _add_rows(self.codes, self.offsets, self.additions, np.ascontiguousarray(masks), values, out)
+        return Ledger(self, values, len(masks)).sums(masks)
+
+
+class Ledger:
+    """The sums of fixed values within one mask after another. It remembers the latest, to start from the likest."""
+
+    def __init__(self, bundles: Bundles, values: Floats, room: int | None = None) -> None:
+        words, shape = width_for(len(values)), (bundles.columns + 1, values.shape[1])
+        if room is None:  # Looking through the masks must cost much less than summing one afresh.
+            afresh = bundles.codes.size // 8 + len(bundles.additions)
+            room = min(_MOST_REMEMBERED, afresh // _SKETCH, _MEMORY // (8 * (words + shape[0] * shape[1])))
+        room = max(room, 1)
+        masks, sketches = np.empty((room, words), np.uint64), np.empty((min(_SKETCH, words), room), np.uint64)
+        self._known, self._seen = (masks, sketches, np.empty((room, shape[0] * shape[1]))), 0
+        self._bundles, self._values = bundles, values
+
+    def sums(self, masks: Words) -> Floats:
+        """As `Bundles.sums`."""
+        own, out = self._bundles, np.zeros((len(masks), self._bundles.columns + 1, self._values.shape[1]))
+        layout = own.codes, own.offsets, own.additions
+        self._seen = _sum_masks(layout, self._values, self._known, self._seen, np.ascontiguousarray(masks), out)
         return out
 
 
@@ -102,37 +126,73 @@ def _bundle(words: Words, column: int, offset: int, budget: int, codes: Any, add
 
 
 @kernel
-def _add_rows(codes: Ints, offsets: Ints, additions: Ints, masks: Words, values: Floats, out: Floats) -> None:
-    """Take the values two at a time, which keeps them in registers. An odd one out is paired with itself."""
-    slots = np.empty(2 * offsets[-1])
+def _sum_masks(layout: Any, values: Floats, known: Any, seen: int, masks: Words, out: Floats) -> int:
+    """Fill `out`, which is zero. Each new mask, its sketch and its sums replace the oldest `known`. Count those on."""
+    earlier, sketches, tables = known
+    slots, changed = np.empty(2 * layout[1][-1]), np.empty(masks.shape[1], np.uint64)
+    distances, stride = np.empty(len(tables), np.uint64), masks.shape[1] // max(len(sketches), 1)
+    for at in range(len(masks)):
+        mask, sums, afresh = masks[at], out[at].ravel(), 0
+        for word in range(mask.size):
+            afresh += popcount(mask[word])
+        if not afresh:
+            continue
+        count, least = min(seen, len(tables)), ~np.uint64(0)
+        for other in range(count):
+            distances[other] = other  # The distance goes in the upper half, so that the least names its mask.
+        for word in range(len(sketches)):
+            bits, others = mask[stride * word], sketches[word]
+            for other in range(count):
+                distances[other] += np.uint64(popcount(bits ^ others[other]) << 32)
+        for other in range(count):
+            least = min(least, distances[other])
+        likest, differing = np.int64(least) & 0xFFFFFFFF if count else 0, 0
+        for word in range(mask.size):
+            changed[word] = mask[word] ^ earlier[likest, word]
+            differing += popcount(changed[word])
+        if reused := count > 0 and differing < afresh:
+            for cell in range(sums.size):
+                sums[cell] = tables[likest, cell]
+            if not differing:
+                continue
+        _add_rows(layout, values, changed if reused else mask, mask, slots, out[at])
+        place, seen = seen % len(tables), seen + 1
+        for cell in range(sums.size):
+            tables[place, cell] = sums[cell]
+        for word in range(mask.size):
+            earlier[place, word] = mask[word]
+        for word in range(len(sketches)):
+            sketches[word, place] = mask[stride * word]
+    return seen
+
+
+@kernel
+def _add_rows(layout: Any, values: Floats, rows: Words, adding: Words, slots: Floats, table: Floats) -> None:
+    """Add to a table those of `rows` that are in `adding`, and take the others off it.
+
+    The values go two at a time, which keeps them in registers. An odd one out is paired with zero.
+    """
+    codes, offsets, additions = layout
     one, two = np.uint64(1), np.uint64(2)
-    first_is_full = False
-    for mask in range(masks.shape[0]):
-        present = 0
-        for word in range(masks.shape[1]):
-            present += popcount(masks[mask, word])
-        by_subtraction = first_is_full and 2 * present > codes.shape[0]
-        first_is_full |= mask == 0 and present == codes.shape[0]
-        for first in range(0, values.shape[1] if present else 0, 2):
-            second = min(first + 1, values.shape[1] - 1)
-            for slot in range(slots.size):
-                slots[slot] = 0.0
-            for word in range(masks.shape[1]):
-                bits = masks[mask, word] ^ masks[0, word] if by_subtraction else masks[mask, word]
-                while bits:
-                    row = np.uint64(64 * word + trailing_zeros(bits))
-                    a, b = values[row, first], values[row, second]
-                    for bundle in range(codes.shape[1]):
-                        at = two * np.uint64(offsets[bundle] + codes[row, bundle])
-                        slots[at] += a
-                        slots[at + one] += b
-                    bits &= bits - one
-            for step in range(additions.shape[0]):
-                into, source = two * additions[step, 0], two * additions[step, 1]
-                slots[into] += slots[source]
-                slots[into + one] += slots[source + one]
-            for column in range(out.shape[1]):
-                a, b = slots[2 * column], slots[2 * column + 1]
-                if by_subtraction:
-                    a, b = out[0, column, first] - a, out[0, column, second] - b
-                out[mask, column, first], out[mask, column, second] = a, b
+    for first in range(0, values.shape[1], 2):
+        second = min(first + 1, values.shape[1] - 1)
+        for slot in range(slots.size):
+            slots[slot] = 0.0
+        for word in range(rows.size):
+            bits = rows[word]
+            while bits:
+                bit = np.uint64(trailing_zeros(bits))
+                row, sign = np.uint64(64 * word) + bit, 2.0 * (adding[word] >> bit & one) - 1.0
+                a, b = sign * values[row, first], sign * (second - first) * values[row, second]
+                for bundle in range(codes.shape[1]):
+                    at = two * np.uint64(offsets[bundle] + codes[row, bundle])
+                    slots[at] += a
+                    slots[at + one] += b
+                bits &= bits - one
+        for step in range(additions.shape[0]):
+            into, source = two * additions[step, 0], two * additions[step, 1]
+            slots[into] += slots[source]
+            slots[into + one] += slots[source + one]
+        for column in range(len(table)):
+            table[column, first] += slots[2 * column]
+            table[column, second] += slots[2 * column + 1]

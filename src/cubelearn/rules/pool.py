@@ -6,7 +6,7 @@ ascending tuple of literals.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Self, TypeAlias
 
@@ -14,8 +14,10 @@ import numpy as np
 
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix, Block
+from cubelearn.bits.columns import conjoin
+from cubelearn.bits.packing import all_rows
 from cubelearn.models.conjunctions import Conjunction, Literal, padded
-from cubelearn.rules.histograms import Bundles
+from cubelearn.rules.histograms import Bundles, Ledger
 from cubelearn.rules.tallies import Tally, overall, shrunk, totals_of
 from cubelearn.tables import Encoding
 
@@ -104,9 +106,14 @@ class Rows:
         return self.tally.row_values(self.block)
 
     @cached_property
+    def ledger(self) -> Ledger:
+        """The tallies of every test, within any masks."""
+        return Ledger(self.bundles, self.values)
+
+    @cached_property
     def everything(self) -> Words:
         """The mask of all the rows."""
-        return self.masks([()]).words[0]
+        return all_rows(self.block.rows)
 
     @cached_property
     def total(self) -> Floats:
@@ -133,10 +140,12 @@ class Rows:
 
     def masks(self, rules: Sequence[Rule]) -> BitMatrix:
         """Give a column for each rule, set in the rows that satisfy it."""
-        literals = padded(rules)
-        return self.tests.conjunctions(literals >> 1, literals & 1)
+        literals, words = padded(rules), np.empty((len(rules), len(self.everything)), np.uint64)
+        conjoin(self.tests.words, literals >> 1, (literals & 1).astype(bool), self.everything, words)
+        return BitMatrix(words, self.block.rows)
 
 
+@lru_cache(4096)
 def extended(rule: Rule, literal: int) -> Rule:
     """Add a literal to a rule."""
     return tuple(sorted({*rule, literal}))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from cubelearn.arrays import Bools, Floats
+from cubelearn.arrays import Bools, Floats, Ints
 from cubelearn.bits import Block, LocalSample, Sample
 from cubelearn.bits.folds import with_folds
 from cubelearn.bits.hashing import uniforms
@@ -74,8 +74,8 @@ class Path(Protocol[S]):
     def fitted_losses(self, size: int) -> Floats:
         """Give the loss on the training rows for each size up to `size`, or that plus a constant."""
 
-    def losses(self, held: Rows, size: int) -> Floats:
-        """Give the loss on other rows for each size up to `size`, and each variant."""
+    def losses(self, held: Rows, sizes: Ints) -> Floats:
+        """Give the loss on other rows for each of some sizes, and each variant."""
 
     def structure(self, size: int, variant: int) -> S:
         """Give the best model of at most `size` conditions."""
@@ -183,7 +183,7 @@ def _validate(folds: list[tuple[Path[S], Rows]], limits: Limits, deadline: float
         size = max(wanted, min(limits.conditions or 0, size + 3))
         reached = max(thread_map(methodcaller("grow", size, deadline), paths, n_jobs))
         sizes = [_sizes(path.fitted_losses(size), _PRICES) for path in paths]
-        losses = np.sum([path.losses(held, size)[own] for (path, held), own in zip(folds, sizes, strict=True)], axis=0)
+        losses = np.sum([path.losses(held, own) for (path, held), own in zip(folds, sizes, strict=True)], axis=0)
         if not isinstance(folds[0][1].tally, Counts):  # Squared errors become log loss once the noise is fitted.
             losses = 0.5 * weight * np.log(np.maximum(losses / weight, 1e-10))
         means = np.mean(sizes, axis=0)

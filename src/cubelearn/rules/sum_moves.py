@@ -5,8 +5,27 @@ from typing import NamedTuple
 import numpy as np
 
 from cubelearn.arrays import Floats
+from cubelearn.bits.jit import kernel
 from cubelearn.rules.gains import STEP
-from cubelearn.rules.weights import NEW_PRECISION, covariances, damping, prior
+from cubelearn.rules.weights import NEW_PRECISION, covariances, damping
+
+
+class Start(NamedTuple):
+    """Where a refit starts: the places of the rules, among rules and candidates, with their weights and covariance."""
+
+    places: list[int]
+    weights: Floats
+    covariance: Floats
+
+    def without(self, out: int) -> "Start":
+        """Take a rule out, and let the others make up for it."""
+        return Start(self.places[:out] + self.places[out + 1 :], *_take_out(self.weights, self.covariance, out))
+
+    def cheapest(self) -> tuple[int, float]:
+        """Find the rule that matters least, and how much the loss would rise without it."""
+        costs = (self.weights**2 / self.covariance.diagonal(0, 1, 2)).sum(axis=0).astype(np.float32)
+        out = 1 + int(costs[1:].argmin())
+        return out, 0.5 * costs.item(out)
 
 
 class Moves:
@@ -20,68 +39,96 @@ class Moves:
     Attributes:
         changes: The change in loss, as (candidates + 1, rules). The last row puts nothing in. The first column takes
             nothing out, since the constant stays.
+        curvatures: Those of `sums`, as (outputs, rules and candidates, rules).
+        pulls: How each rule's weight gives way to a unit of each candidate's, as (outputs, candidates, rules).
     """
 
     def __init__(self, weights: Floats, sums: Floats) -> None:
         count = weights.shape[1]
-        self.weights, self.curvatures = weights, sums[:, :count, 1::2].transpose(2, 0, 1)
-        self.covariance = covariances(self.curvatures[:, :count], prior(weights)[1])
-        cross, scores = self.curvatures[:, count:], sums[count:, 0, ::2].T
-        # How each rule's weight gives way to a unit of each candidate's, and the curvature that is left after that.
-        self.pulls = cross @ self.covariance
-        self.residual = np.maximum(cross[..., 0] - (self.pulls * cross).sum(axis=2), 0) + NEW_PRECISION
-        self.steps = np.minimum(np.maximum(scores / self.residual, -STEP), STEP)
-        gains = damping(weights) * (self.steps * (scores - 0.5 * self.steps * self.residual)).sum(axis=0)
-        variances = self.covariance.diagonal(axis1=1, axis2=2)
-        after = weights[:, None] - self.pulls * self.steps[..., None]
-        changes = np.empty((len(gains) + 1, count))
-        changes[:-1] = 0.5 * (after**2 / (variances[:, None] + self.pulls**2 / self.residual[..., None])).sum(axis=0)
-        changes[-1] = 0.5 * (weights**2 / variances).sum(axis=0)
-        changes[:, 0] = 0
-        changes[:-1] -= gains[:, None]
+        self.curvatures = sums[:, :count, 1::2].transpose(2, 0, 1).copy()
+        self.now = Start([*range(count)], weights, covariances(self.curvatures[:, :count], weights))
+        self.pulls = self.curvatures[:, count:] @ self.now.covariance
+        # The curvature that is left to each candidate once the rules have given way, and its weight then.
+        self._residual, self._steps = np.empty(self.pulls.shape[:2]), np.empty(self.pulls.shape[:2])
+        changes = np.zeros((len(sums) - count + 1, count))
+        _score(weights, self.now.covariance, sums, self.pulls, damping(weights), self._residual, self._steps, changes)
         self.changes = changes.astype(np.float32)
 
     def restatements(self) -> list[int]:
         """List the candidates that the rules nearly add up to, as `a` and `a and not b` do to `a and b`."""
-        own = self.curvatures[0, self.weights.shape[1] :, 0]
-        return np.flatnonzero(self.residual[0] < np.minimum(0.02 * own + 4 * NEW_PRECISION, 0.5 * own)).tolist()
+        own = self.curvatures[0, len(self.now.places) :, 0]
+        return (self._residual[0] < np.minimum(0.02 * own + 4 * NEW_PRECISION, 0.5 * own)).nonzero()[0].tolist()
 
-    def apply(self, candidate: int, out: int) -> "Start":
+    def apply(self, candidate: int, out: int) -> Start:
         """Make a move."""
-        outputs, count = self.weights.shape
-        places, weights, curvature = [*range(count)], self.weights, self.curvatures[:, :count]
-        column = self.covariance[:, out]
+        start = places, weights, covariance = self.now
         if candidate < len(self.changes) - 1:
-            places.append(count + candidate)
-            edge, curvature = self.curvatures[:, places[-1]], np.empty((outputs, count + 1, count + 1))
-            curvature[:, :, :count] = self.curvatures[:, places]
-            curvature[:, :count, count], curvature[:, count, count] = edge, edge[:, 0]
-            direction = np.concatenate([-self.pulls[:, candidate], np.ones((outputs, 1))], axis=1)
-            weights = direction * (damping(weights) * self.steps[:, candidate, None])
-            weights[:, :count] += self.weights
-            widened = direction * (direction[:, out] / self.residual[:, candidate])[:, None]
-            widened[:, :count] += column
-            column = widened
-        start = Start(places, weights, curvature)
-        return start.without(out, column) if out else start
+            widened = _put_in(weights, covariance, self.pulls, self._residual, self._steps, candidate)
+            start = Start([*places, len(places) + candidate], *widened)
+        return start.without(out) if out else start
 
 
-class Start(NamedTuple):
-    """Where a refit starts: the places of the rules, among rules and candidates, with their weights and Hessian."""
+@kernel
+def _score(
+    weights: Floats,
+    covariance: Floats,
+    sums: Floats,
+    pulls: Floats,
+    share: float,
+    residual: Floats,
+    steps: Floats,
+    changes: Floats,
+) -> None:
+    """Fill the last three arrays. A candidate takes `share` of a Newton step, and then each rule in turn goes to 0."""
+    outputs, candidates, count = pulls.shape
+    for output in range(outputs):
+        own, spread = weights[output], covariance[output]
+        for out in range(1, count):
+            changes[-1, out] += 0.5 * own[out] ** 2 / spread[out, out]
+        for candidate in range(candidates):
+            shared, pull = sums[count + candidate], pulls[output, candidate]
+            score, left = shared[0, 2 * output], shared[0, 2 * output + 1]
+            for rule in range(count):
+                left -= pull[rule] * shared[rule, 2 * output + 1]
+            left = max(left, 0.0) + NEW_PRECISION
+            step = min(max(score / left, -STEP), STEP)
+            residual[output, candidate], steps[output, candidate] = left, share * step
+            gain = share * step * (score - 0.5 * step * left)
+            changes[candidate, 0] -= gain
+            for out in range(1, count):
+                cost = 0.5 * (own[out] - pull[out] * step) ** 2 / (spread[out, out] + pull[out] ** 2 / left)
+                changes[candidate, out] += cost - gain
 
-    places: list[int]
-    weights: Floats
-    curvature: Floats
 
-    def without(self, out: int, covariance: Floats) -> "Start":
-        """Take a rule out, given its weight's covariance with each of the others."""
-        kept = [*range(out), *range(out + 1, len(self.places))]
-        weights = self.weights - covariance * (self.weights[:, out] / covariance[:, out])[:, None]
-        return Start([self.places[place] for place in kept], weights[:, kept], self.curvature[:, kept][:, :, kept])
+@kernel
+def _put_in(
+    weights: Floats, covariance: Floats, pulls: Floats, residual: Floats, steps: Floats, candidate: int
+) -> tuple[Floats, Floats]:
+    """Give the weights and their covariance with a candidate last."""
+    outputs, count = weights.shape
+    moved, wider = np.empty((outputs, count + 1)), np.empty((outputs, count + 1, count + 1))
+    for output in range(outputs):
+        pull, step, variance = pulls[output, candidate], steps[output, candidate], 1 / residual[output, candidate]
+        moved[output, count], wider[output, count, count] = step, variance
+        for i in range(count):
+            moved[output, i] = weights[output, i] - step * pull[i]
+            wider[output, i, count] = wider[output, count, i] = -variance * pull[i]
+            for j in range(count):
+                wider[output, i, j] = covariance[output, i, j] + variance * pull[i] * pull[j]
+    return moved, wider
 
-    def pruned(self) -> tuple["Start", float]:
-        """Take out the rule that matters least, and say how much the loss rises."""
-        covariance = covariances(self.curvature, prior(self.weights)[1])
-        costs = 0.5 * (self.weights**2 / covariance.diagonal(axis1=1, axis2=2)).sum(axis=0).astype(np.float32)
-        out = 1 + int(costs[1:].argmin())
-        return self.without(out, covariance[:, out]), float(costs[out])
+
+@kernel
+def _take_out(weights: Floats, covariance: Floats, out: int) -> tuple[Floats, Floats]:
+    """Give the other weights and their covariance, once one weight is held at zero."""
+    outputs, count = weights.shape[0], weights.shape[1] - 1
+    moved, narrower = np.empty((outputs, count)), np.empty((outputs, count, count))
+    for output in range(outputs):
+        lost = covariance[output, out]
+        for i in range(count):
+            old = i + (i >= out)
+            pull = lost[old] / lost[out]
+            moved[output, i] = weights[output, old] - pull * weights[output, out]
+            for j in range(count):
+                narrower[output, i, j] = covariance[output, old, j + (j >= out)] - pull * lost[j + (j >= out)]
+    return moved, narrower

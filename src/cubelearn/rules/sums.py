@@ -10,7 +10,7 @@ from cubelearn.bits.threads import serial_blas
 from cubelearn.models.conjunctions import Matcher
 from cubelearn.models.rule_model import Support
 from cubelearn.models.rule_sum import RuleSum
-from cubelearn.pursuit.likelihoods import Likelihood
+from cubelearn.pursuit.likelihoods import Gaussian
 from cubelearn.rules.selection import Limits, select
 from cubelearn.rules.sum_search import SumSearch
 from cubelearn.rules.tallies import Tally, overall, shrunk, tally_for, totals_of
@@ -20,7 +20,6 @@ from cubelearn.rules.weights import (
     fit_weights,
     loss_and_score,
     overlaps,
-    prior,
     toward_constant,
 )
 from cubelearn.tables import Encoding, Target
@@ -34,17 +33,20 @@ def learn_sum(sample: Sample[Block], encoding: Encoding, target: Target, limits:
     """Learn the rules, their weights and the link. The rules come in the order of their shares."""
     tally = tally_for(sample, target)
     found = select(sample, encoding, tally, SumSearch, limits.within(MOST_CONDITIONS, SEARCH_ROWS))
-    design, likelihood = sample.map(_design, Matcher.of(found.rules)), found.likelihood
+    design, family = sample.map(_design, Matcher.of(found.rules)), found.family
     totals, shared = design.sum(_coverage, tally)
     with serial_blas():
-        curvature = shared[None] if likelihood.quadratic else design.sum(curvatures, likelihood, found.weights)
-        evaluate = partial(design.sum, loss_and_score, likelihood)
-        weights, loss, _ = fit_weights(evaluate, found.weights, curvature, likelihood.noise, _TOLERANCE)
-        noise = _noise(likelihood, loss, shared)
-        variances = covariances(curvature / noise, prior(weights)[1]).diagonal(axis1=1, axis2=2)
+        curvature = shared[None] if isinstance(family, Gaussian) else design.sum(curvatures, family, found.weights)
+        noise = family.noise if isinstance(family, Gaussian) else 1.0
+        covariance = covariances(curvature / noise, found.weights)
+        evaluate = partial(design.sum, loss_and_score, family)
+        weights, loss, _ = fit_weights(evaluate, found.weights, covariance, noise, _TOLERANCE)
+        if isinstance(family, Gaussian):
+            noise = 2 * loss / max(shared[0, 0] - len(shared), 1) + 1e-12
+        variances = covariances(curvature / noise, weights).diagonal(axis1=1, axis2=2)
     weights = toward_constant(weights, curvature, found.shrink)
     shares = _shares(weights, shared)
-    link, offset, scale = likelihood.link()
+    link, offset, scale = family.link()
     weights = scale * weights
     weights[:, 0] += offset
     order = [*(1 + np.argsort(-shares[:, 1:].sum(axis=0).astype(np.float32), kind="stable")).tolist(), 0]
@@ -67,10 +69,6 @@ def _design(block: Block, matcher: Matcher) -> Block:
 def _coverage(design: Block, tally: Tally) -> tuple[Floats, Floats]:
     """Tally each rule's rows, and weigh the rows that each pair of rules shares."""
     return totals_of(design.bits, tally.layers(design)), overlaps(design)
-
-
-def _noise(likelihood: Likelihood, loss: float, shared: Floats) -> float:
-    return 2 * loss / max(shared[0, 0] - len(shared), 1) + 1e-12 if likelihood.noisy else 1.0
 
 
 def _shares(weights: Floats, shared: Floats) -> Floats:

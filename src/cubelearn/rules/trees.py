@@ -222,8 +222,8 @@ class TreeSearch:
         """Give the loss on the training rows for each size up to `size`, less that of the root."""
         return -np.max([tree.pruned().gains.take(np.arange(size + 1), mode="clip") for tree in self.trees], axis=0)
 
-    def losses(self, held: Rows, size: int) -> Floats:
-        """Give the loss on other rows for each size up to `size`, and each variant."""
+    def losses(self, held: Rows, sizes: Ints) -> Floats:
+        """Give the loss on other rows for each of some sizes, and each variant."""
         losses: list[Floats] = []
         for tree in self.trees:
             nodes = tree.pruned().nodes
@@ -231,7 +231,7 @@ class TreeSearch:
             values = _shrunk_down(held.tally, [len(node.path) for node in nodes], seen, STRENGTHS)
             unseen = held.totals(held.masks([node.path for node in nodes]))
             sums = tree.pruned().summed(held.tally.loss(unseen[:, None], values))
-            losses.append(sums.take(np.arange(size + 1), axis=0, mode="clip"))
+            losses.append(sums.take(sizes, axis=0, mode="clip"))
         return np.hstack(losses)
 
     def structure(self, size: int, variant: int) -> tuple[tuple[Literal | None, ...], float]:

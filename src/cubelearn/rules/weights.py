@@ -3,15 +3,21 @@
 A design is a block whose bits say which rules hold, with the constant first. Weights are (outputs, rules).
 """
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import Block
+from cubelearn.bits.jit import kernel
 from cubelearn.bits.products import gram
 from cubelearn.bits.weighted import weighted_gram
-from cubelearn.pursuit.likelihoods import Likelihood
+from cubelearn.models import links
+from cubelearn.pursuit.likelihoods import Gaussian
+from cubelearn.rules.gains import softmax_terms
 
 _STEPS = 50
 _LONGEST_STEP = 4.0
@@ -20,55 +26,69 @@ _SCALE, _TAILS = 1.0, 2.0  # Of the prior on a rule's weight: in log-odds, or in
 NEW_PRECISION = (_TAILS + 1) / (_TAILS * _SCALE**2)  # That of the prior at zero, where a new rule starts.
 
 
+@dataclass(frozen=True)
+class Categorical:
+    """The likelihood of class codes, under a softmax. Two classes have one output, the log-odds of the second."""
+
+    classes: int
+
+    def link(self) -> tuple[links.Link, float, float]:
+        """Give the link, with no offset or scale."""
+        return links.Logit() if self.classes == 2 else links.Softmax(), 0.0, 1.0
+
+
+Family: TypeAlias = Categorical | Gaussian
+
+
 def linear(design: Block, weights: Floats) -> Floats:
-    """Give each row's sum of weights, with a column for each output if there are several."""
-    if len(weights) == 1:
-        return design.bits.dot(weights[0])
-    return np.array([design.bits.dot(output) for output in weights]).T
+    """Give each row's sum of weights, as (outputs, rows)."""
+    return design.bits.dot(weights[0])[None] if len(weights) == 1 else np.array([*map(design.bits.dot, weights)])
 
 
-def total_loss(design: Block, likelihood: Likelihood, eta: Floats) -> float:
-    """Add up the rows' losses."""
-    losses = likelihood.loss(design.y, eta)
-    return float(losses.sum() if design.weight is None else losses @ design.weight)
+def row_terms(design: Block, family: Family, eta: Floats) -> tuple[float, Floats, Floats]:
+    """Give the loss, and the rows' weighted scores and curvatures, which are shaped like `eta`."""
+    if isinstance(family, Gaussian):
+        residuals, weights = family.standard(design.y) - eta, design.weights[None]
+        scores = residuals * weights
+        return 0.5 * float(np.vdot(scores, residuals)), scores, weights
+    scores, curvatures = np.empty(eta.shape), np.empty(eta.shape)
+    return softmax_terms(eta, design.y, design.weights, scores, curvatures), scores, curvatures
 
 
-def row_newton(design: Block, likelihood: Likelihood, eta: Floats) -> tuple[Floats, Floats]:
-    """Give the weighted scores and curvatures, each as (outputs, rows)."""
-    score, curvature = (np.atleast_2d(part.T) for part in likelihood.newton(design.y, eta))
-    return (score, curvature) if design.weight is None else (score * design.weight, curvature * design.weight)
-
-
-def loss_and_score(design: Block, likelihood: Likelihood, weights: Floats) -> tuple[float, Floats]:
+def loss_and_score(design: Block, family: Family, weights: Floats) -> tuple[float, Floats]:
     """Give the loss, and its slope downhill in each weight."""
-    eta = linear(design, weights)
-    scores = row_newton(design, likelihood, eta)[0]
-    return total_loss(design, likelihood, eta), np.array([design.bits.sums(score) for score in scores])
+    loss, scores, _ = row_terms(design, family, linear(design, weights))
+    return loss, np.array([design.bits.sums(scores[output]) for output in range(len(scores))])
 
 
-def curvatures(design: Block, likelihood: Likelihood, weights: Floats) -> Floats:
+def curvatures(design: Block, family: Family, weights: Floats) -> Floats:
     """Give each output's own block of the Hessian."""
-    return np.array(
-        [weighted_gram(design.bits, row) for row in row_newton(design, likelihood, linear(design, weights))[1]]
-    )
+    return np.array([weighted_gram(design.bits, row) for row in row_terms(design, family, linear(design, weights))[2]])
 
 
+@kernel
 def prior(weights: Floats) -> tuple[float, Floats]:
     """Give the penalty on the weights, and for each rule the precision of a Gaussian with the same slope there.
 
     The prior is Student's t on the length of a rule's weights. It pulls a modest weight toward zero and lets one that
     decides the outcome grow.
     """
-    squares = (weights * weights).sum(axis=0)
-    precisions = (_TAILS + 1) / (_TAILS * _SCALE**2 + squares)
-    precisions[0] = _CONSTANT_PRECISION
-    penalty = 0.5 * (_TAILS + 1) * np.log1p(squares[1:] / (_TAILS * _SCALE**2)).sum()
-    return float(penalty + 0.5 * _CONSTANT_PRECISION * squares[0]), precisions
+    penalty, precisions = 0.0, np.empty(weights.shape[1])
+    for rule in range(precisions.size):
+        squares = 0.0
+        for output in range(len(weights)):
+            squares += weights[output, rule] ** 2
+        if rule:
+            penalty += 0.5 * (_TAILS + 1) * math.log1p(squares / (_TAILS * _SCALE**2))
+            precisions[rule] = (_TAILS + 1) / (_TAILS * _SCALE**2 + squares)
+        else:
+            penalty, precisions[0] = 0.5 * _CONSTANT_PRECISION * squares, _CONSTANT_PRECISION
+    return penalty, precisions
 
 
-def covariances(curvature: Floats, precisions: Floats) -> Floats:
-    """Invert each output's Hessian, with the prior's part added."""
-    return np.asarray(np.linalg.inv(curvature + np.diag(precisions)), np.float64)
+def covariances(curvature: Floats, weights: Floats) -> Floats:
+    """Invert each output's Hessian, with the prior's part at these weights added."""
+    return np.asarray(np.linalg.inv(curvature + np.diag(prior(weights)[1])), np.float64)
 
 
 def damping(weights: Floats) -> float:
@@ -95,11 +115,15 @@ def toward_constant(weights: Floats, curvature: Floats, shrink: float) -> Floats
 
 
 def fit_weights(
-    evaluate: Callable[[Floats], tuple[float, Floats]], start: Floats, curvature: Floats, noise: float, tolerance: float
+    evaluate: Callable[[Floats], tuple[float, Floats]],
+    start: Floats,
+    covariance: Floats,
+    noise: float,
+    tolerance: float,
 ) -> tuple[Floats, float, float]:
-    """Minimise loss / noise + penalty by L-BFGS, starting from the Hessian `curvature` of the loss near `start`.
+    """Minimise loss / noise + penalty by Newton steps that all use the `covariances` near `start`.
 
-    Only gradients are taken from the rows, and the updates learn how the outputs pull on each other. The result is
+    Only gradients are taken from the rows, so each step is stretched by how far the last fell short. The result is
     the weights, the loss and the penalty.
     """
 
@@ -108,34 +132,17 @@ def fit_weights(
         penalty, precisions = prior(weights)
         return (weights, loss, penalty), loss / noise + penalty, score / noise - precisions * weights
 
-    covariance = covariances(curvature / noise, prior(start)[1]) * damping(start)
-    fitted, objective, downhill = at(start)
-    memory: list[tuple[Floats, Floats, float]] = []
+    (fitted, objective, downhill), stretch = at(start), damping(start)
     for _ in range(_STEPS):
-        step = _direction(downhill, covariance, memory)
-        if np.vdot(step, downhill) < 2 * tolerance:
+        step = (covariance @ downhill[..., None])[..., 0]
+        promise = float(np.vdot(step, downhill))
+        if max(stretch, damping(start)) * promise < 2 * tolerance:
             break
-        step *= min(1.0, _LONGEST_STEP / np.abs(step).max())
-        for _ in range(8):
-            trial, lower, slope = at(fitted[0] + step)
-            if lower < objective:
-                break
-            step *= 0.3
+        stretch = min(stretch, _LONGEST_STEP / np.abs(step).max())
+        trial, lower, slope = at(fitted[0] + stretch * step)
+        if lower < objective:
+            stretch /= max(1 - float(np.vdot(step, slope)) / promise, 0.25)
+            fitted, objective, downhill = trial, lower, slope
         else:
-            break
-        if (product := float(np.vdot(step, downhill - slope))) > 0:
-            memory.append((step, downhill - slope, product))
-        fitted, objective, downhill = trial, lower, slope
+            stretch *= 0.3
     return fitted
-
-
-def _direction(downhill: Floats, covariance: Floats, memory: list[tuple[Floats, Floats, float]]) -> Floats:
-    """The two-loop recursion."""
-    amounts = []
-    for step, change, product in reversed(memory):
-        amounts.append(np.vdot(step, downhill) / product)
-        downhill = downhill - amounts[-1] * change
-    direction = (covariance @ downhill[..., None])[..., 0]
-    for (step, change, product), amount in zip(memory, reversed(amounts), strict=True):
-        direction += (amount - np.vdot(change, direction) / product) * step
-    return direction
