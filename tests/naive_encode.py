@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from cubelearn.bits import Block
 from cubelearn.estimators.base import TableClassifier, TableRegressor
+from cubelearn.fitting.learner import Learner
 from cubelearn.tables import Part, Source
 
 
@@ -93,7 +94,7 @@ class RidgeModel:
         return linear if self.target.classes is None else softmax(5 * linear, axis=1)
 
 
-class Ridge:
+class Ridge(Learner):
     """The plainest learner, which also keeps the rows that it was given."""
 
     def _learn(self, sample, encoding, target):
@@ -104,12 +105,16 @@ class Ridge:
         return RidgeModel(encoding, target, np.linalg.solve(weighted @ A + np.eye(A.shape[1]), weighted @ y), block)
 
 
-class RidgeRegressor(Ridge, TableRegressor):
+class RidgeRegressor(TableRegressor):
+    _learner_type = Ridge
+
     def __init__(self, n_jobs=1):
         self.n_jobs = n_jobs
 
 
-class RidgeClassifier(Ridge, TableClassifier):
+class RidgeClassifier(TableClassifier):
+    _learner_type = Ridge
+
     def __init__(self, class_weight=None, n_jobs=1):
         self.class_weight = class_weight
         self.n_jobs = n_jobs

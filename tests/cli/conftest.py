@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from cubelearn.cli.main import run
-from cubelearn.estimators import holdout
+from cubelearn.fitting import holdout
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from naive_encode import RidgeClassifier, RidgeRegressor, mixed_table, mixed_target
+from naive_encode import Ridge, RidgeClassifier, RidgeRegressor, mixed_table, mixed_target
 from sklearn.metrics import accuracy_score, log_loss, mean_absolute_error, r2_score
 
 import cubelearn as cl
@@ -13,10 +13,17 @@ RNG = np.random.default_rng(0)
 class Memoriser(RidgeRegressor):
     """Notes the rows of every fit."""
 
-    def _learn(self, sample, encoding, target):
-        model = super()._learn(sample, encoding, target)
-        self.__dict__.setdefault("fits", []).append(model.seen)
-        return model
+    @property
+    def _learner(self):
+        fits = self.__dict__.setdefault("fits", [])
+
+        class Noting(Ridge):
+            def _learn(self, sample, encoding, target):
+                model = super()._learn(sample, encoding, target)
+                fits.append(model.seen)
+                return model
+
+        return Noting(n_jobs=1)
 
 
 def test_scores_on_new_rows_are_those_of_scikit_learn():
@@ -71,8 +78,8 @@ def test_replicates_and_groups_cannot_flatter_the_score(grouped):
 
 @pytest.mark.parametrize(("large", "wide"), [(10_000, 1000), (50_000, 30)])
 def test_a_large_table_is_fitted_once_and_scored_on_the_rest(large, wide, monkeypatch):
-    monkeypatch.setattr(holdout, "_LARGE", large)
-    monkeypatch.setattr(holdout, "_WIDE", wide)
+    monkeypatch.setattr("cubelearn.fitting.holdout._LARGE", large)
+    monkeypatch.setattr("cubelearn.fitting.holdout._WIDE", wide)
     X = RNG.integers(0, 2, (20_000, 30))
     y, estimator = X[:, 0] + RNG.normal(0, 0.5, 20_000), Memoriser()
     holdout.fit_scored(estimator, survey(X, y))

@@ -8,7 +8,7 @@ import typer
 
 from cubelearn.atomic import replacing
 from cubelearn.cli import options, results
-from cubelearn.cli.learners import Model, Task, check_settings, make_estimator
+from cubelearn.cli.learners import Model, Task, estimator_name, make_learner
 from cubelearn.cli.terminal import note, say, say_json, working
 from cubelearn.errors import InputError
 
@@ -71,10 +71,12 @@ def fit(
     settings |= {"max_conditions": max_conditions, "time_limit": time_limit}
     roles = {"sample_weight": weight_column, "errors": error_column, "groups": group}
     with working("Starting"):
+        from cubelearn import store
         from cubelearn.cli.reading import opened
         from cubelearn.cluster import survey
+        from cubelearn.fitting.holdout import fit_scored
 
-        check_settings(model, settings)
+        learner = make_learner(model, settings, seed, jobs)
         request = options.file_request(
             *(sheet, encoding, decimal, dates, missing),
             target=target,
@@ -87,30 +89,29 @@ def fit(
             extras=list(filter(None, roles.values())),
         )
         with opened(files, request, jobs, scheduler, workers) as (table, X):
-            from cubelearn.estimators.holdout import fit_scored  # After reading: a bad file need not wait for it.
-
             columns = _role_columns(table, roles)
             inputs = set(table.schema.names) - {table.target, *columns.values()}
             if not inputs:
                 raise InputError(f"{table.label} has no column to learn from, besides the target {table.target!r}.")
             levels, kept = (inputs.intersection(table.find(names or ())) for names in (categorical, features))
             found = survey(X, table.target, **columns, categorical=levels, keep=kept, n_jobs=jobs)
-            estimator = make_estimator(model, task or Task(found.task), str(table.target), settings, seed, jobs)
-            notes = fit_scored(estimator, found)
-            estimator.reading_ = table.reading
+            chosen = task or Task(found.task)
+            name = estimator_name(model, chosen, str(table.target))
+            fitted, scores, notes = fit_scored(learner, found, chosen.value)
+            saved = store.Saved(name, learner.parameters(chosen.value), fitted, scores, table.reading)
         note("\n".join(notes.lines()))
         with ExitStack() as drafts:  # Neither output takes an earlier file's place until both are whole.
             if out is not None:
-                estimator.save(drafts.enter_context(replacing(out)))
+                store.write(saved, drafts.enter_context(replacing(out)))
             if report is not None:
-                results.write_report(estimator.model_, estimator.scores_, report)
+                results.write_report(fitted, scores, report)
     if json:
         read = {"rows": notes.rows, "rows_without_target": notes.unlabelled, "copies_of_target": notes.copies}
-        say_json(read | results.description(estimator, top) | {"notes": table.notes})
+        say_json(read | results.description(saved, top) | {"notes": table.notes})
         return
     if task is None and notes.target.classes and found.outcomes.numeric and len(notes.target.classes) > 2:
         note("The target's few whole numbers are taken as classes. If they are amounts, use --task regression.")
-    say("\n" + results.account(estimator.model_, estimator.scores_, top))
+    say("\n" + results.account(fitted, scores, top))
     note(f"\nSaved the model to {out}." if out else "\nThe model is not saved. To keep it, add --out model.json.")
     if report:
         note(f"Wrote the report to {report}.")

@@ -36,7 +36,7 @@ def predict(
     if not 0 < level < 1:
         raise InputError(f"--level is a share between 0 and 1, such as 0.95, not {level:g}.")
     options.check_outputs([out], [model, *files])
-    from cubelearn import store  # The model alone predicts: its estimator would cost a second, to import scikit-learn.
+    from cubelearn import store
     from cubelearn.bits.threads import thread_map
     from cubelearn.cli.expectations import for_model
     from cubelearn.cli.sheets import check_format, write_table

@@ -8,6 +8,7 @@ from cubelearn.cli.terminal import note
 
 if TYPE_CHECKING:
     from cubelearn.models.scores import Scores
+    from cubelearn.store import Saved
     from cubelearn.tables.files import FileTable
 
 log = logging.getLogger(__name__)
@@ -36,23 +37,26 @@ def account(model: Any, scores: "Scores | None", limit: int | None, **view: Any)
     return f"{task}\n\n{scored}\n\n{model.summary(limit, **view)}"
 
 
-def description(estimator: Any, limit: int | None, **view: Any) -> dict[str, Any]:
+def description(saved: "Saved[Any]", limit: int | None, **view: Any) -> dict[str, Any]:
     """The same, for a program."""
+    from cubelearn.models.rule_model import RuleModel
+    from cubelearn.models.rule_tables import rules_table
     from cubelearn.tables.notes import Notes
 
-    encoding, target = estimator.model_.encoding, estimator.model_.target
+    model = saved.model
     found = {
-        "task": "regression" if target.classes is None else "classification",
-        "target": target.name,
-        "classes": target.classes,
-        "estimator": type(estimator).__name__,
-        **figures(estimator.scores_),
-        "columns": Notes(0, 0, encoding, target).kinds,
-        "left_out": encoding.left_out,
+        "task": "regression" if model.target.classes is None else "classification",
+        "target": model.target.name,
+        "classes": model.target.classes,
+        "estimator": saved.estimator,
+        **figures(saved.scores),
+        "columns": Notes(0, 0, model.encoding, model.target).kinds,
+        "left_out": model.encoding.left_out,
     }
-    for table in ("rules", "terms"):
-        if hasattr(estimator, table):
-            return found | {table: getattr(estimator, table)(**view).iloc[:limit].to_dict("records")}
+    if isinstance(model, RuleModel):
+        found["rules"] = rules_table(model).iloc[:limit].to_dict("records")
+    elif hasattr(model, "terms"):
+        found["terms"] = model.terms(**view).iloc[:limit].to_dict("records")
     return found
 
 

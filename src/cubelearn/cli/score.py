@@ -23,15 +23,15 @@ def score(
 ) -> None:
     """Score a saved model on a table that has its target."""
     with working("Scoring"):
+        from cubelearn import store
         from cubelearn.cli.expectations import for_model
         from cubelearn.cli.reading import opened
-        from cubelearn.estimators import holdout
-        from cubelearn.estimators.loading import load
+        from cubelearn.fitting import scoring
         from cubelearn.tables.files.request import Expected
 
-        estimator = load(model).set_params(n_jobs=jobs)
+        saved = store.read(model)
         written = options.file_request(sheet, encoding, decimal, dates, missing)
-        request = for_model(written, estimator.model_, estimator.reading_, with_target=True)
+        request = for_model(written, saved.model, saved.reading, with_target=True)
         if weight_column in request.expected:
             raise InputError(f"The model uses {weight_column!r}, so it cannot be the --weight-column too.")
         if weight_column is not None:
@@ -39,11 +39,11 @@ def score(
         with opened(files, request, jobs, scheduler, workers) as (table, X):
             if set(table.reading.fingerprints) & set(request.reading.fingerprints):
                 note("Warning: the model was fitted on these rows, so this score flatters it. `show` has a fair one.")
-            scores = holdout.score(estimator, X, sample_weight=weight_column)
+            scores = scoring.score(saved.model, X, sample_weight=weight_column, n_jobs=jobs)
     if scores.rows < table.rows:
         note(f"Left out {table.rows - scores.rows:,} of them, with no target or no weight.")
     if json:
-        task = "regression" if estimator.model_.target.classes is None else "classification"
+        task = "regression" if saved.model.target.classes is None else "classification"
         say_json({"rows": scores.rows, "task": task} | results.figures(scores))
     else:
         say(str(scores))

@@ -46,9 +46,7 @@ def show(
     if sql or python:
         say_code(saved.model.to_sql() if sql else saved.model.to_python())
     elif json:
-        from cubelearn.estimators.loading import load
-
-        say_json(results.description(load(model), limit, **({} if row is None else {"reference": row})))
+        say_json(results.description(saved, limit, **view))
     else:
         say(results.account(saved.model, saved.scores, limit, **view))
     if report:

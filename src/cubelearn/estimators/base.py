@@ -4,7 +4,6 @@ import logging
 import os
 import warnings
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,19 +11,18 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from cubelearn.arrays import Bools, Floats
-from cubelearn.bits import BitMatrix, Block, Sample
+from cubelearn.arrays import Floats
+from cubelearn.bits import BitMatrix
 from cubelearn.bits.threads import thread_map
-from cubelearn.bits.weights import as_counts
 from cubelearn.cluster import lazy, survey
 from cubelearn.errors import InputError
+from cubelearn.fitting.learner import Learner
+from cubelearn.fitting.scoring import score
 from cubelearn.models.scores import Scores
-from cubelearn.tables import Encoding, Target
+from cubelearn.tables import Encoding
 from cubelearn.tables.choice import CONSTANT, EMPTY
-from cubelearn.tables.ingest import Survey
 from cubelearn.tables.inputs import as_table, batches
 from cubelearn.tables.outcomes import Task
-from cubelearn.tables.phrases import counted
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +62,7 @@ class TableReader(BaseEstimator):
 
 
 class TableEstimator(TableReader):
-    """A learner on tables. A subclass gives its parameters, `_thresholds` and `_learn`.
+    """A learner on tables. A subclass gives its parameters and its `_learner_type`.
 
     Attributes:
         model_: The fitted model, an immutable value that prints itself.
@@ -72,15 +70,13 @@ class TableEstimator(TableReader):
     """
 
     _task: ClassVar[Task]
+    _learner_type: ClassVar[type[Learner]]
     n_jobs: int | None
 
     @property
-    def _thresholds(self) -> int:
-        """The most thresholds for one numeric column."""
-        return 16
-
-    def _learn(self, sample: Sample[Block], encoding: Encoding, target: Target) -> Any:
-        raise NotImplementedError
+    def _learner(self) -> Learner:
+        kind = self._learner_type
+        return kind(**{name: getattr(self, name) for name in kind.settings() if hasattr(self, name)})
 
     def fit(
         self,
@@ -109,33 +105,21 @@ class TableEstimator(TableReader):
         if _holds(X, y):
             raise InputError(f"X still holds the target {y.name!r}. Drop it, or pass its name: fit(X, {y.name!r}).")
         options: dict[str, Any] = {"groups": groups, "errors": errors, "categorical": categorical, "keep": keep}
+        learner = self._learner.begun()  # Reading the table counts against a time limit.
         found = survey(X, one_dimensional(y), sample_weight, n_jobs=self.n_jobs, **options)
-        self._adopt(self._model_of(*self._prepare(found)))
+        self._adopt(learner.learn(*learner.prepare(found, self._task)))
         self._warn_of_left_out()
         return self
 
     def evaluate(self, X: Any, y: Any = None, sample_weight: Any = None) -> Scores:
         """Score the model on new rows, beside the best constant. By default `y` is the column of the target's name."""
-        from cubelearn.estimators.holdout import score
-
-        return score(self, X, y, sample_weight)
+        return score(self._fitted("model_"), X, y, sample_weight, self.n_jobs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a JSON file, whole or not at all. `cubelearn.load` reads it."""
         from cubelearn.estimators.loading import save
 
         save(self, path)
-
-    def _prepare(self, found: Survey) -> tuple[Sample[Block], Encoding, Target]:
-        target, encoding = found.target(self._task), found.encoding(self._thresholds)
-        if not encoding.columns:
-            reasons = ", ".join(f"{name!r} ({reason})" for name, reason in list(encoding.left_out.items())[:5])
-            rows = found.summary.rows
-            raise InputError(f"No column is left to learn from, in {counted(rows, 'sample')}: {reasons}.")
-        return found.sample(encoding, target, self.n_jobs), encoding, target
-
-    def _model_of(self, sample: Sample[Block], encoding: Encoding, target: Target) -> Any:
-        return self._learn(as_counts(sample), encoding, target)
 
     def _adopt(self, model: Any, scores: Any = None, reading: Any = None) -> None:
         """Become the estimator of a model, just learned or loaded."""
@@ -184,6 +168,12 @@ class TableRegressor(RegressorMixin, TableEstimator):
         """Predict each row's target."""
         return self._outputs(X)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give R². `y` and `sample_weight` are each a vector or a column's name."""
+        if isinstance(y, str) or isinstance(sample_weight, str):
+            return self.evaluate(X, y, sample_weight).score
+        return super().score(X, y, sample_weight)
+
 
 class TableClassifier(ClassifierMixin, TableEstimator):
     """An estimator of a class and its probability.
@@ -210,16 +200,11 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         super()._adopt(model, scores, reading)
         self.classes_ = np.array(model.target.classes)
 
-    def _model_of(self, sample: Sample[Block], encoding: Encoding, target: Target) -> Any:
-        return self._learn(self._weighted(as_counts(sample), target), encoding, target)
-
-    def _weighted(self, sample: Sample[Block], target: Target) -> Sample[Block]:
-        """Multiply each row's weight by its class's."""
-        class_weight = getattr(self, "class_weight", None)
-        if class_weight is None:
-            return sample
-        factors = _class_factors(class_weight, sample, target)
-        return (sample if factors.all() else sample.where(_counts, factors)).map(_reweighted, factors)
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give the share of rows classed rightly. `y` and `sample_weight` are each a vector or a column's name."""
+        if isinstance(y, str) or isinstance(sample_weight, str):
+            return self.evaluate(X, y, sample_weight).companion
+        return super().score(X, y, sample_weight)
 
 
 def _holds(X: Any, y: Any) -> bool:
@@ -227,35 +212,6 @@ def _holds(X: Any, y: Any) -> bool:
     if not (hasattr(y, "to_frame") and hasattr(y, "equals") and isinstance(X, type(y.to_frame()))):
         return False
     return y.name in X.columns and X[y.name].equals(y)
-
-
-def class_totals(block: Block, classes: int) -> Floats:
-    """The weight of each class."""
-    return np.bincount(block.y, block.weight, classes).astype(np.float64)
-
-
-def _class_factors(class_weight: Any, sample: Sample[Block], target: Target) -> Floats:
-    classes = target.classes or ()
-    totals = sample.sum(class_totals, len(classes))
-    if isinstance(class_weight, str) and class_weight == "balanced":
-        return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, totals.sum())
-    if not isinstance(class_weight, dict):
-        raise InputError(f"class_weight is {class_weight!r}: give None, 'balanced' or a dict from class to weight.")
-    strangers = [label for label in class_weight if label not in classes]
-    if strangers and not all(label in class_weight for label in classes):
-        raise InputError(f"class_weight names {strangers[0]!r}, but the classes are {list(classes)}.")
-    factors = np.array([class_weight.get(label, 1.0) for label in classes], np.float64)
-    if not (np.isfinite(factors).all() and (factors >= 0).all() and factors @ totals > 0):
-        raise InputError("Every class_weight must be a number, 0 or more, and some class must have weight.")
-    return factors
-
-
-def _counts(block: Block, factors: Floats) -> Bools:
-    return factors[block.y] > 0
-
-
-def _reweighted(block: Block, factors: Floats) -> Block:
-    return replace(block, weight=block.weights * factors[block.y])
 
 
 def one_dimensional(y: Any) -> Any:

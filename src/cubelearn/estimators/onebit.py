@@ -11,18 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cubelearn.arrays import Floats, Ints
-from cubelearn.bits import Block, Sample
 from cubelearn.bits.sample import add
-from cubelearn.checks import seed_of, whole
 from cubelearn.cluster import lazy
 from cubelearn.errors import InputError
 from cubelearn.estimators.base import TableClassifier, one_dimensional
-from cubelearn.onebit.classifier import continue_one_bit, learn_one_bit
+from cubelearn.fitting.onebit import OneBitLearner
+from cubelearn.onebit.classifier import continue_one_bit
 from cubelearn.onebit.model import OneBitModel
-from cubelearn.onebit.projection import MAX_BITS
-from cubelearn.onebit.prototypes import RULES, Rule
+from cubelearn.onebit.prototypes import Rule
 from cubelearn.onebit.vertices import Vertices
-from cubelearn.tables import Encoding, Target
+from cubelearn.tables import Target
 from cubelearn.tables.ingest import Survey, survey
 
 logger = logging.getLogger(__name__)
@@ -45,6 +43,7 @@ class OneBitClassifier(TableClassifier):
         n_jobs: Threads. None is all cores.
     """
 
+    _learner_type = OneBitLearner
     model_: OneBitModel
     _opening: tuple[Survey | None, int]
 
@@ -92,7 +91,7 @@ class OneBitClassifier(TableClassifier):
         target = self._stream_target(found, classes)
         if model is None:
             return self._open_stream(found, target)
-        sample = self._weighted(found.sample(model.encoding, target, self.n_jobs), target)
+        sample = self._learner.weighted(found.sample(model.encoding, target, self.n_jobs), target)
         opening, fitted_rows = self._opening
         if opening is not None and opening.summary.names == found.summary.names:
             opening = _joined(opening, found)
@@ -123,12 +122,6 @@ class OneBitClassifier(TableClassifier):
         saved.model_ = model if resumable else msgspec.structs.replace(model, training=None)
         TableClassifier.save(saved, path)
 
-    def _learn(self, sample: Sample[Block], encoding: Encoding, target: Target) -> OneBitModel:
-        if not isinstance(self.rule, str) or self.rule not in RULES:
-            raise InputError(f"rule must be one of {', '.join(RULES)}, not {self.rule!r}.")
-        seed = seed_of(self.random_state)
-        return learn_one_bit(sample, encoding, target, self.rule, whole("n_bits", self.n_bits, most=MAX_BITS), seed)
-
     def _adopt(self, model: Any, scores: Any = None, reading: Any = None) -> None:
         super()._adopt(model, scores, reading)
         self._opening = None, 0
@@ -148,8 +141,8 @@ class OneBitClassifier(TableClassifier):
 
     def _open_stream(self, found: Survey, target: Target) -> Self:
         """Fit to all the rows so far, and keep them if they are too few to settle the encoding."""
-        encoding, rows = found.encoding(self._thresholds), found.summary.rows
-        self._adopt(self._model_of(found.sample(encoding, target, self.n_jobs), encoding, target))
+        encoding, rows = found.encoding(self._learner.thresholds), found.summary.rows
+        self._adopt(self._learner.learn(found.sample(encoding, target, self.n_jobs), encoding, target))
         if rows < _OPENING_ROWS:
             self._opening = replace(found, feed=copy.deepcopy(list(found.feed))), rows
         elif encoding.left_out:

@@ -1,40 +1,15 @@
 """Estimators whose models a person can read: lists, trees and sums of rules."""
 
-import time
-from collections.abc import Callable, Sequence
-from functools import wraps
-from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
-from cubelearn.bits import Block, Sample
-from cubelearn.checks import check_time_limit, seed_of, whole
 from cubelearn.estimators.base import TableClassifier, TableEstimator, TableRegressor
+from cubelearn.fitting.rules import ListLearner, SumLearner, TreeLearner
 from cubelearn.models.rule_model import RuleModel
 from cubelearn.models.spectrum import Spectrum
-from cubelearn.rules.lists import learn_list
-from cubelearn.rules.selection import Limits
-from cubelearn.rules.sums import learn_sum
-from cubelearn.rules.trees import learn_tree
-from cubelearn.tables import Encoding, Target
 
 if TYPE_CHECKING:
     import pandas as pd
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def _clocked(fit: F) -> F:
-    """Note when a fit starts, since reading the table counts against the time limit."""
-
-    @wraps(fit)
-    def clocked(self: "RuleEstimator", *args: Any, **options: Any) -> Any:
-        self._started = time.time()
-        try:
-            return fit(self, *args, **options)
-        finally:
-            del self._started
-
-    return cast(F, clocked)
 
 
 class RuleEstimator(TableEstimator):
@@ -52,9 +27,6 @@ class RuleEstimator(TableEstimator):
         n_conditions_: The tests of one column against one threshold or one set of levels, each time that one appears.
     """
 
-    _learner: ClassVar[Any]
-    _started: float | None = None
-
     def __init__(
         self,
         max_conditions: int | None = None,
@@ -70,14 +42,12 @@ class RuleEstimator(TableEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    fit = _clocked(TableEstimator.fit)
-
     def rules(self) -> "pd.DataFrame":
         """Tabulate the rules in order: `rule`, `conditions`, `rows`, `probability` or `mean`, `low`, `high`.
 
         A rule sum adds `weight`. With more than two classes there is a row for each `class`.
         """
-        from cubelearn.estimators.rule_tables import rules_table
+        from cubelearn.models.rule_tables import rules_table
 
         return rules_table(self._model)
 
@@ -86,7 +56,7 @@ class RuleEstimator(TableEstimator):
 
         An effect is a weight of a rule sum, or how far the rows of a leaf or of a list's rule lie from the mean.
         """
-        from cubelearn.estimators.rule_tables import terms_table
+        from cubelearn.models.rule_tables import terms_table
 
         return terms_table(self._model)
 
@@ -115,21 +85,6 @@ class RuleEstimator(TableEstimator):
     @property
     def _model(self) -> RuleModel:
         return self._fitted("model_")
-
-    @property
-    def _thresholds(self) -> int:
-        return whole("max_thresholds", self.max_thresholds, 1, 255)
-
-    def _learn(self, sample: Sample[Block], encoding: Encoding, target: Target) -> RuleModel:
-        cap, seconds = self.max_conditions, inf if self.time_limit is None else self.time_limit
-        check_time_limit(seconds)
-        limits = Limits(
-            conditions=None if cap is None else whole("max_conditions", cap, 0, 100_000),
-            deadline=(self._started or time.time()) + seconds,
-            seed=seed_of(self.random_state),
-            n_jobs=self.n_jobs,
-        )
-        return type(self)._learner(sample, encoding, target, limits)
 
     def _adopt(self, model: Any, scores: Any = None, reading: Any = None) -> None:
         super()._adopt(model, scores, reading)
@@ -161,28 +116,28 @@ class RuleClassifier(RuleEstimator, TableClassifier):
 class RuleListClassifier(RuleClassifier):
     """If / else-if rules of several conditions each, with a probability for every class. See `RuleEstimator`."""
 
-    _learner = learn_list
+    _learner_type = ListLearner
 
 
 class TreeClassifier(RuleClassifier):
     """A tree that looks ahead before it splits, with leaves shrunk toward their parents. See `RuleEstimator`."""
 
-    _learner = learn_tree
+    _learner_type = TreeLearner
 
 
 class TreeRegressor(RuleEstimator, TableRegressor):
     """A tree that looks ahead before it splits, with leaves shrunk toward their parents. See `RuleEstimator`."""
 
-    _learner = learn_tree
+    _learner_type = TreeLearner
 
 
 class RuleSumClassifier(RuleClassifier):
     """Rules whose weights add up, in log-odds or, where that validates better, in probability. See `RuleEstimator`."""
 
-    _learner = learn_sum
+    _learner_type = SumLearner
 
 
 class RuleSumRegressor(RuleEstimator, TableRegressor):
     """Rules whose weights add up to the prediction. See `RuleEstimator`."""
 
-    _learner = learn_sum
+    _learner_type = SumLearner

@@ -3,38 +3,16 @@
 from typing import Any
 
 from cubelearn.arrays import Bools, Floats
-from cubelearn.bits import Block, Sample
-from cubelearn.checks import seed_of, whole
 from cubelearn.cluster import lazy
 from cubelearn.estimators.base import TableClassifier, TableRegressor
 from cubelearn.estimators.suggestions import Suggesting
-from cubelearn.models.effects import EffectModel
+from cubelearn.fitting.spectrum import SpectrumLearner
 from cubelearn.models.spectrum import Spectrum
 from cubelearn.pursuit.families import ClassLink, NumberLink
-from cubelearn.pursuit.learn import learn_spectrum
-from cubelearn.tables import Encoding, Target
 
 
 class _SpectrumEstimator(Suggesting):
-    link: str
-    max_degree: int | None
-    max_terms: int | None
-    random_state: Any
-
-    def _learn(self, sample: Sample[Block], encoding: Encoding, target: Target) -> EffectModel:
-        for name in ("max_degree", "max_terms"):
-            if getattr(self, name) is not None:
-                whole(name, getattr(self, name), 0)
-        return learn_spectrum(
-            sample,
-            encoding,
-            target,
-            link=self.link,
-            max_degree=self.max_degree,
-            max_terms=self.max_terms,
-            seed=seed_of(self.random_state),
-            n_jobs=self.n_jobs,
-        )
+    _learner_type = SpectrumLearner
 
     @property
     def spectrum_(self) -> Spectrum | list[Spectrum]:

@@ -9,6 +9,9 @@ import numpy as np
 from cubelearn.arrays import Floats
 from cubelearn.bits import BitMatrix, Block
 from cubelearn.bits.hashing import uniforms
+from cubelearn.bits.identity import target_scale
+from cubelearn.cluster import survey
+from cubelearn.fitting.learner import class_totals
 from cubelearn.models.scores import Scores
 from cubelearn.tables import Target
 from cubelearn.tables.columns import plain
@@ -44,6 +47,17 @@ class Totals(NamedTuple):
     losses: Floats
     bins: Floats
     pairs: list[tuple[float, float]]
+
+
+def score(model: Any, X: Any, y: Any = None, sample_weight: Any = None, n_jobs: int | None = None) -> Scores:
+    """Score a model on new rows, beside the best constant. By default `y` is the model's target column."""
+    found = survey(X, model.target.name if y is None else y, sample_weight, n_jobs=n_jobs)
+    sample = found.sample(model.encoding, model.target, n_jobs)
+    weight, mean, _ = target_scale(sample)
+    classes = model.target.classes
+    constant = Constant(mean if classes is None else sample.sum(class_totals, len(classes)) / weight)
+    total = sample.sum(totals, (model, constant), mean, sample.rows)
+    return scores_of(total, model.target, "the best constant", "rows")
 
 
 def totals(block: Block, models: Sequence[Any], centre: float, rows: int) -> Totals:
