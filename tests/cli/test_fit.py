@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cubelearn as cl
@@ -125,3 +126,17 @@ def test_help_imports_nothing_heavy():
     shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "--target" in shown
     assert not {"numpy", "numba", "pyarrow", "pandas", "sklearn"} & set(shown)
+
+
+def test_commands_load_neither_scikit_learn_nor_pandas_and_print_the_same(command, trial):
+    table = trial.assign(day=pd.date_range("2020-01-01", periods=len(trial)), a=trial.a.mask(trial.index < 9))
+    table.drop(columns="y").to_csv("table.csv", index=False)
+    lines = ["fit table.csv --target good --model tree --out m.json", "score m.json table.csv"]
+    lines += ["predict m.json table.csv --rules --keep id,day", "show m.json"]
+    code = (
+        "import sys; from cubelearn.cli.main import run; "
+        f"assert not any(run(line.split()) for line in {lines}); "
+        "assert not {'sklearn', 'pandas', 'scipy.stats'} & set(sys.modules)"
+    )
+    shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert shown.endswith("".join(command(line).out for line in lines[1:]))

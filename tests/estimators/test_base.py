@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import cubelearn as cl
+from cubelearn.store.schema import ESTIMATORS
 
 TABLE = mixed_table(200)
 COST = mixed_target(TABLE)
@@ -102,3 +103,19 @@ def test_a_column_that_is_left_out_is_logged_and_the_last_one_is_an_error(caplog
     assert "'who' is left out (identifier)" in caplog.text
     with pytest.raises(cl.InputError, match=r"No column is left to learn from.*'who' \(identifier\)"):
         RidgeRegressor().fit(table[["who"]], COST)
+
+
+@pytest.mark.parametrize("estimator", [RidgeRegressor, RidgeClassifier])
+def test_score_takes_the_names_of_columns_as_fit_does(estimator):
+    X = mixed_table(200)
+    y, weight = mixed_target(X) if estimator is RidgeRegressor else mixed_target(X) > 1, np.arange(200) % 3
+    table = X.assign(y=y, weight=weight)
+    fitted = estimator().fit(table, "y", "weight")
+    assert fitted.score(table, "y") == pytest.approx(fitted.score(X, y))
+    assert fitted.score(table, "y", "weight") == pytest.approx(fitted.score(X, y, weight))
+
+
+@pytest.mark.parametrize("name", sorted(ESTIMATORS))
+def test_a_learner_has_the_parameters_and_defaults_of_its_estimator(name):
+    estimator = getattr(cl, name)()
+    assert estimator._learner_type().parameters(estimator._task) == estimator.get_params()

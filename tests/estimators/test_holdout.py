@@ -113,3 +113,17 @@ def test_the_baseline_misses_an_interaction():
     assert scores.score < 0.1
     assert scores.baseline == pytest.approx(np.log(2), abs=0.03)
     assert f"this model         log loss {scores.score:.3f}   accuracy 100.0%" in str(scores)
+
+
+@pytest.mark.parametrize("estimator", [RidgeRegressor, RidgeClassifier])
+def test_the_margin_is_how_far_a_score_moves_between_sets_of_rows(estimator):
+    """The spread of 200 scores is known to 5%."""
+    rng = np.random.default_rng(1)
+    X = rng.integers(0, 2, (201, 200, 3))
+    y = X.sum(axis=2) + rng.normal(0, 0.8, (201, 200))
+    y = y if estimator is RidgeRegressor else y > 1.5
+    fitted = estimator().fit(X[0], y[0])
+    scores = [fitted.evaluate(*rows) for rows in zip(X[1:], y[1:], strict=True)]
+    figures = [each.score if estimator is RidgeRegressor else each.companion for each in scores]
+    assert np.mean([each.margin for each in scores]) == pytest.approx(1.96 * np.std(figures), rel=0.2)
+    assert "is known to about ±" in str(scores[0])

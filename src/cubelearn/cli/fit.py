@@ -72,10 +72,12 @@ def fit(
     roles = {"sample_weight": weight_column, "errors": error_column, "groups": group}
     with working("Starting"):
         from cubelearn import store
-        from cubelearn.cli.reading import opened
+        from cubelearn.cli.reading import opened, spare_pandas
         from cubelearn.cluster import survey
         from cubelearn.fitting.holdout import fit_scored
 
+        if not (json or report or scheduler or workers):
+            spare_pandas()
         learner = make_learner(model, settings, seed, jobs)
         request = options.file_request(
             *(sheet, encoding, decimal, dates, missing),

@@ -62,7 +62,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     """The console script."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwind, so that drafts are removed.
-    gc.set_threshold(200_000)  # Imports make a great many objects that all live to the end.
+    gc.set_threshold(1_000_000)  # Imports make a great many objects that all live to the end.
     status = run()
     gc.freeze()
     try:

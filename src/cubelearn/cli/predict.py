@@ -39,9 +39,11 @@ def predict(
     from cubelearn import store
     from cubelearn.bits.threads import thread_map
     from cubelearn.cli.expectations import for_model
+    from cubelearn.cli.reading import spare_pandas
     from cubelearn.cli.sheets import check_format, write_table
     from cubelearn.tables.files import open_table
 
+    spare_pandas()
     check_format(out)
     saved = store.read(model)
     if intervals and not hasattr(saved.model, "interval"):

@@ -1,14 +1,35 @@
 """Open a command's files, here or on a cluster."""
 
 import operator
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from cubelearn import cluster
 from cubelearn.cli.results import note_reading
 from cubelearn.tables.files import FileTable, Request, open_table
+
+
+class _NoPandas:
+    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+def spare_pandas() -> None:
+    """Have Arrow work as it does where pandas is not installed. Call this only if no frame will be made.
+
+    Arrow looks for pandas once, the first time that it converts a value, and the import takes a tenth of a command.
+    """
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(finder)
 
 
 @contextmanager

@@ -25,10 +25,12 @@ def score(
     with working("Scoring"):
         from cubelearn import store
         from cubelearn.cli.expectations import for_model
-        from cubelearn.cli.reading import opened
+        from cubelearn.cli.reading import opened, spare_pandas
         from cubelearn.fitting import scoring
         from cubelearn.tables.files.request import Expected
 
+        if not (scheduler or workers):
+            spare_pandas()
         saved = store.read(model)
         written = options.file_request(sheet, encoding, decimal, dates, missing)
         request = for_model(written, saved.model, saved.reading, with_target=True)

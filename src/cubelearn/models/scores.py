@@ -1,10 +1,14 @@
 """How well a model predicted rows that it was not fitted on."""
 
+from math import sqrt
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
 
 _COMPANIONS = {"R²": "typical error", "log loss": "accuracy"}
+# With fewer scored rows than this, the text says how noisy the score is.
+_FEW_ROWS = 5000
 
 
 class Scores(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -52,6 +56,23 @@ class Scores(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
             (self.companion_name, self._text(self.companion), self._text(self.baseline_companion)),
         ]
 
+    @property
+    def margin(self) -> float | None:
+        """About half the width of a 95% interval of R², or of the accuracy. It takes rows as independent and equal."""
+        if self.rows < 2 or (self.metric == "log loss" and not 0 <= self.companion <= 1.000001):
+            return None
+        if self.metric == "log loss":
+            share = (self.companion * self.rows + 2) / (self.rows + 4)  # Agresti and Coull's.
+            return 1.96 * sqrt(share * (1 - share) / (self.rows + 4))
+        if len(set(self.observed)) < 2:
+            return None
+        observed = np.array(self.observed, float)
+        with np.errstate(all="ignore"):
+            errors = ((observed - np.array(self.predicted, float)) / observed.std()) ** 2
+            spreads = ((observed - observed.mean()) / observed.std()) ** 2
+            margin = 1.96 * np.std(errors - errors.mean() * spreads, ddof=1) / sqrt(self.rows)  # The delta method.
+        return float(margin) if np.isfinite(margin) else None
+
     def _text(self, companion: float) -> str:
         return format(companion, ".1%" if self.metric == "log loss" else ",.0f" if 100 <= companion < 1e12 else ".3g")
 
@@ -60,4 +81,7 @@ class Scores(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         for side, who in enumerate(("this model", self.baseline_name), start=1):
             figures = "   ".join(f"{row[0]} {row[side]}" for row in self.figures)
             lines.append(f"  {who:{len(self.baseline_name) + 2}}{figures}")
+        if self.rows < _FEW_ROWS and (margin := self.margin) is not None and margin >= 0.0005:
+            name, text = ("R²", f"{margin:.3f}") if self.metric == "R²" else ("accuracy", f"{margin:.1%}")
+            lines.append(f"  With so few rows, the model's {name} is known to about ±{text}.")
         return "\n".join(lines)
