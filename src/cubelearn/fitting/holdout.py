@@ -6,7 +6,7 @@ from typing import Any
 
 from cubelearn.bits import Block, Sample
 from cubelearn.bits.folds import split, with_folds
-from cubelearn.bits.identity import target_scale
+from cubelearn.bits.identity import column_ranks, target_scale
 from cubelearn.bits.sample import add
 from cubelearn.fitting.learner import Learner
 from cubelearn.fitting.scoring import scores_of, totals
@@ -31,6 +31,8 @@ _LARGE = 100_000
 _WIDE = 1000
 _SCORED_WHEN_LARGE = 100_000
 _BASELINE_ROWS = 50_000
+# Enough to tell columns apart, so that their order has no say in which rows are held out.
+_RANKING_ROWS = 20_000
 
 
 def fit_scored(learner: Learner, found: Survey, task: Task) -> tuple[Any, Scores | None, Notes]:
@@ -44,7 +46,7 @@ def fit_scored(learner: Learner, found: Survey, task: Task) -> tuple[Any, Scores
     seed = learner.random_state if isinstance(learner.random_state, int) else 0
     if sample.rows * (3 if sample.columns >= _WIDE else 1) >= _LARGE:
         share = min(max(sample.rows // _SCORED_WHEN_LARGE, 20), 250)
-        train, held = split(with_folds(sample, share, seed), 0)
+        train, held = split(with_folds(sample, share, seed, column_ranks(sample.thin(_RANKING_ROWS, seed))), 0)
         if held.rows <= 0.1 * sample.rows:  # Else the groups are so few that the model would miss these rows.
             del sample
             model, total = _trial(learner, train, held, encoding, target, held.rows)
