@@ -77,10 +77,10 @@ def test_weights_that_add_up_in_log_odds_get_the_logit():
 @pytest.mark.parametrize("seed", range(6))
 def test_a_sum_goes_on_past_rules_that_leave_no_doubt(seed):
     def truth(X):
-        eta = 1 + 1.2 * (X[:, 4:12] @ np.tile([1, -1], 4))
-        return ~(X[:, 0] & X[:, 1]) * ~(X[:, 2] & X[:, 3]) / (1 + np.exp(-eta))
+        vetoed = X[:, 1:3].all(axis=1) | X[:, 3:5].all(axis=1) | X[:, 5:8].all(axis=1)
+        return np.select([X[:, 0], vetoed, X[:, 8] & X[:, 9]], [1, 0, 0.3], 0.97)
 
-    assert fitted(cl.RuleSumClassifier(), truth, 6000, 20, seed)[1] < 0.02  # Each rule left out adds about 0.04.
+    assert fitted(cl.RuleSumClassifier(), truth, 2000, 20, seed)[1] < 0.03  # With x0 alone the error is 0.22.
 
 
 @pytest.mark.parametrize("kind", CLASSIFIERS)

@@ -77,10 +77,10 @@ class Ledger:
 
     def sums(self, masks: Words) -> Floats:
         """As `Bundles.sums`."""
-        own, out = self._bundles, np.zeros((len(masks), self._bundles.columns + 1, self._values.shape[1]))
+        own, out = self._bundles, np.zeros((len(masks), self._known[2].shape[1]))
         layout = own.codes, own.offsets, own.additions
         self._seen = _sum_masks(layout, self._values, self._known, self._seen, np.ascontiguousarray(masks), out)
-        return out
+        return out.reshape(len(masks), own.columns + 1, self._values.shape[1])
 
 
 @kernel
@@ -129,10 +129,10 @@ def _bundle(words: Words, column: int, offset: int, budget: int, codes: Any, add
 def _sum_masks(layout: Any, values: Floats, known: Any, seen: int, masks: Words, out: Floats) -> int:
     """Fill `out`, which is zero. Each new mask, its sketch and its sums replace the oldest `known`. Count those on."""
     earlier, sketches, tables = known
-    slots, changed = np.empty(2 * layout[1][-1]), np.empty(masks.shape[1], np.uint64)
-    distances, stride = np.empty(len(tables), np.uint64), masks.shape[1] // max(len(sketches), 1)
+    slots, changed = np.empty(2 * np.int64(layout[1][-1])), np.empty(masks.shape[1], np.uint64)
+    distances, stride = np.empty(len(tables), np.uint64), masks.shape[1] // len(sketches)
     for at in range(len(masks)):
-        mask, sums, afresh = masks[at], out[at].ravel(), 0
+        mask, sums, afresh = masks[at], out[at], 0
         for word in range(mask.size):
             afresh += popcount(mask[word])
         if not afresh:
@@ -155,7 +155,7 @@ def _sum_masks(layout: Any, values: Floats, known: Any, seen: int, masks: Words,
                 sums[cell] = tables[likest, cell]
             if not differing:
                 continue
-        _add_rows(layout, values, changed if reused else mask, mask, slots, out[at])
+        _add_rows(layout, values, changed if reused else mask, mask, slots, sums)
         place, seen = seen % len(tables), seen + 1
         for cell in range(sums.size):
             tables[place, cell] = sums[cell]
@@ -168,14 +168,14 @@ def _sum_masks(layout: Any, values: Floats, known: Any, seen: int, masks: Words,
 
 @kernel
 def _add_rows(layout: Any, values: Floats, rows: Words, adding: Words, slots: Floats, table: Floats) -> None:
-    """Add to a table those of `rows` that are in `adding`, and take the others off it.
+    """Add to a flat table those of `rows` that are in `adding`, and take the others off it.
 
     The values go two at a time, which keeps them in registers. An odd one out is paired with zero.
     """
     codes, offsets, additions = layout
-    one, two = np.uint64(1), np.uint64(2)
-    for first in range(0, values.shape[1], 2):
-        second = min(first + 1, values.shape[1] - 1)
+    one, two, width = np.uint64(1), np.uint64(2), values.shape[1]
+    for first in range(0, width, 2):
+        second = first + (first + 1 < width)
         for slot in range(slots.size):
             slots[slot] = 0.0
         for word in range(rows.size):
@@ -193,6 +193,6 @@ def _add_rows(layout: Any, values: Floats, rows: Words, adding: Words, slots: Fl
             into, source = two * additions[step, 0], two * additions[step, 1]
             slots[into] += slots[source]
             slots[into + one] += slots[source + one]
-        for column in range(len(table)):
-            table[column, first] += slots[2 * column]
-            table[column, second] += slots[2 * column + 1]
+        for column in range(table.size // width):
+            table[width * column + first] += slots[2 * column]
+            table[width * column + second] += slots[2 * column + 1]

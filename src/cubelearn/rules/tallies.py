@@ -9,7 +9,6 @@ from scipy.special import betaincinv, stdtrit
 from cubelearn.arrays import Floats
 from cubelearn.bits import BitMatrix, Block, Sample
 from cubelearn.bits.identity import target_scale
-from cubelearn.bits.products import and_counts
 from cubelearn.models.conjunctions import Matcher
 from cubelearn.models.rule_model import Support
 from cubelearn.tables import Target
@@ -129,8 +128,11 @@ def tally_for(sample: Sample[Block], target: Target) -> Tally:
 def totals_of(masks: BitMatrix, layers: BitMatrix | Floats) -> Floats:
     """Tally the rows of each mask."""
     if isinstance(layers, BitMatrix):
-        return and_counts(masks, layers).astype(np.float64)
-    return np.column_stack([masks.sums(layer) for layer in layers])
+        # There are too few layers for the tiled pair kernel to repay its compiling.
+        totals = [np.bitwise_count(masks.words & layer).sum(1, np.uint32) for layer in layers.words]
+    else:
+        totals = [masks.sums(layer) for layer in layers]
+    return np.array(totals, np.float64).T.copy()
 
 
 def shrunk(tally: Tally, totals: Floats, parent: Floats, strength: float | Floats) -> Floats:

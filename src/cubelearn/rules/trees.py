@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -40,12 +41,12 @@ def learn_tree(sample: Sample[Block], encoding: Encoding, target: Target, limits
 
 def _shrunk_down(tally: Tally, depths: list[int], totals: Floats, strengths: Floats) -> Floats:
     """Shrink each node, in preorder, toward its shrunk parent. The result is (nodes, strengths, outputs)."""
-    line = [np.tile(overall(tally, totals[0]), (len(strengths), 1))]
-    values = line.copy()
-    for depth, total in zip(depths[1:], totals[1:], strict=True):
-        line[depth:] = [shrunk(tally, total, line[depth - 1], strengths)]
-        values.append(line[depth])
-    return np.array(values)
+    values = np.tile(overall(tally, totals[0]), (len(depths), len(strengths), 1))
+    levels = [np.flatnonzero(level) for level in np.arange(max(depths) + 1)[:, None] == depths]
+    for above, level in pairwise(levels):
+        parents = above[np.searchsorted(above, level) - 1]
+        values[level] = shrunk(tally, totals[level, None], values[parents], strengths)
+    return values
 
 
 class _Node:
@@ -180,11 +181,13 @@ class Pruning:
                 below.append(np.zeros(1))
                 continue
             yes, no = below.pop(), below.pop()
-            gains = np.full((len(yes) + len(no) - 1, len(yes)), -np.inf, np.float32)
-            places = np.arange(len(yes))
-            gains[np.arange(len(no))[:, None] + places, places] = no[:, None] + yes
-            self.passing[node.path] = gains.argmax(axis=1)
-            below.append(np.append(0, node.gains[tree.tests[node.path]] + gains.max(axis=1)))
+            # Rows that are read one cell short slide along, so each column holds the ways to share one total.
+            total, gains = len(yes) + len(no) - 1, np.full((len(yes), len(yes) + len(no)), -np.inf, np.float32)
+            gains[:, : len(no)] = yes[:, None] + no
+            gains = gains.ravel()[: len(yes) * total].reshape(-1, total)
+            self.passing[node.path] = gains.argmax(axis=0)
+            below.append(np.zeros(total + 1))
+            below[-1][1:] = node.gains[tree.tests[node.path]] + gains.max(axis=0)
         self.gains = below[0]
 
     def summed(self, values: Floats) -> Floats:

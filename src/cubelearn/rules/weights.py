@@ -13,11 +13,11 @@ import numpy as np
 from cubelearn.arrays import Floats
 from cubelearn.bits import Block
 from cubelearn.bits.jit import kernel
-from cubelearn.bits.products import gram
-from cubelearn.bits.weighted import weighted_gram
 from cubelearn.models import links
 from cubelearn.pursuit.likelihoods import Gaussian
 from cubelearn.rules.gains import softmax_terms
+from cubelearn.rules.histograms import Bundles
+from cubelearn.rules.tallies import totals_of
 
 _STEPS = 50
 _LONGEST_STEP = 4.0
@@ -63,7 +63,7 @@ def loss_and_score(design: Block, family: Family, weights: Floats) -> tuple[floa
 
 def curvatures(design: Block, family: Family, weights: Floats) -> Floats:
     """Give each output's own block of the Hessian."""
-    return np.array([weighted_gram(design.bits, row) for row in row_terms(design, family, linear(design, weights))[2]])
+    return _shared(design, row_terms(design, family, linear(design, weights))[2])
 
 
 @kernel
@@ -98,7 +98,12 @@ def damping(weights: Floats) -> float:
 
 def overlaps(design: Block) -> Floats:
     """Weigh the rows that each pair of rules shares."""
-    return gram(design.bits).astype(np.float64) if design.weight is None else weighted_gram(design.bits, design.weight)
+    return totals_of(design.bits, design.bits) if design.weight is None else _shared(design, design.weight[None])[0]
+
+
+def _shared(design: Block, layers: Floats) -> Floats:
+    """Sum each layer of row values over the rows that each pair of rules shares."""
+    return Bundles.of(design.bits).sums(design.bits.words, layers.T.copy())[:, :-1].transpose(2, 0, 1)
 
 
 def least_squares(design: Block) -> Floats:
