@@ -27,6 +27,8 @@ _LEAST_EXPECTED = 0.02
 _LEAST_EXPLAINED = 2.0
 # A term in the pool gives way only to one of which this many times as much is expected.
 _TENURE = 2.0
+# With more of the variance unexplained, a rough search would find little but noise by going deeper or wider.
+_NOISY = 0.15
 # Single variables that the fit did not start from get so small a part of the room: thousands would fill it.
 _SINGLES = 8
 # The squared z-score asked of a term whose variables are already known to act together. Such terms are few.
@@ -55,8 +57,8 @@ def seed(space: Space, likelihood: Likelihood, weight: float, mean: float, state
 
 
 def pursue(sample: Sample[Block], space: Space, fit: Fit, rounds: int, scans: bool = True, rough: bool = False) -> Fit:
-    """Grow a fit for some rounds, and on for as long as that pays."""
-    weight, room = fit.weight, room_for(fit.weight)
+    """Grow a fit for some rounds, or fewer if it is to be `rough`, and on for as long as that pays."""
+    weight, room = fit.weight, room_for(fit.weight) // (2 if rough and _unexplained(fit) > _NOISY else 1)
     most = _MOST_LARGE_ROUNDS if len(fit.pool) > _LARGE_POOL and not space.lean else _MOST_ROUNDS
     # A scan is stronger once pairs are in. On few rows they would soak up a hidden triple, and only one that dominates
     # the target could stand out.
@@ -68,7 +70,8 @@ def pursue(sample: Sample[Block], space: Space, fit: Fit, rounds: int, scans: bo
             candidates += _scanned(sample, space, fit)
         before, fit = fit, _admit(space, fit, candidates, room)
         fit = improve(sample, fit, _updates(fit, rough))
-        if done >= rounds and not _found_much(before, fit, weight * space.lean):
+        enough = (2 if _unexplained(fit) > _NOISY else 3) if rough else rounds
+        if done >= enough and not _found_much(before, fit, weight * space.lean):
             break
     return fit
 
@@ -77,10 +80,13 @@ def _updates(fit: Fit, rough: bool) -> int:
     """Say how often to update the prior in a round. Each costs a factorisation, and many overfit few or noisy rows."""
     if len(fit.pool) >= 900:
         return 1
-    # For classes, the constant's information is the sum of p·(1 - p).
-    unexplained = fit.likelihood.noise if fit.likelihood.noisy else 4 * fit.pool.information[0] / fit.weight
-    clear = unexplained < 0.3 and fit.weight >= min(_FEW_ROWS / 2, len(fit.pool))
+    clear = _unexplained(fit) < 0.3 and fit.weight >= min(_FEW_ROWS / 2, len(fit.pool))
     return 1 + (fit.likelihood.noise < 0.02) + bool(clear and not rough)
+
+
+def _unexplained(fit: Fit) -> float:
+    """Give about the share of the variance that is left. For classes, the constant's information is Σ p·(1 - p)."""
+    return fit.likelihood.noise if fit.likelihood.noisy else 4 * float(fit.pool.information[0]) / fit.weight
 
 
 def room_for(weight: float) -> int:

@@ -29,7 +29,7 @@ class Search:
     """The rows to fit, and the limits of the search.
 
     Attributes:
-        rough: Whether the fits serve only to be compared. They then get half the rounds, and are not polished.
+        rough: Whether the fits serve only to be compared. They then get fewer rounds, and are not polished.
     """
 
     sample: Sample[Block]
@@ -62,7 +62,7 @@ class Search:
         """Add interactions."""
         if self.space.max_degree < 2 and len(fit.pool) > 1:
             return settle(self.sample, fit, 2, 2)
-        fit = pursue(self.sample, self.space, fit, rounds // 2 if self.rough else rounds, scans, self.rough)
+        fit = pursue(self.sample, self.space, fit, rounds, scans, self.rough)
         if not self.space.lean:
             return fit if fit.exact or self.rough else settle(self.sample, fit, 2)
         for _ in range(6):

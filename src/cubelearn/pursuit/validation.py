@@ -23,7 +23,8 @@ logger = logging.getLogger(__name__)
 _FOLDS = 5
 # Folds are held out in turn until so many rows have been.
 _ENOUGH = 350
-# A family is dropped once its validation log-odds lie so far behind, per root of the rows scored.
+# A family is dropped once its validation log-odds lie so far behind, per root of the rows scored: twice as far after
+# the first fold, and a little farther after the next.
 _BEHIND = 0.5
 # Threads gain nothing on fewer rows, where the time goes to the interpreter.
 _THREADED_ROWS = 600
@@ -142,7 +143,7 @@ class _Study:
             rows += held.weights.sum()
             trials = {family: [*trials[family], trial] for family, trial in found.items()}
             losses = {family: self._best_loss(trials[family]) if len(trials) > 1 else 0.0 for family in trials}
-            limit = min(losses.values()) + _BEHIND / rows**0.5
+            limit = min(losses.values()) + _BEHIND / rows**0.5 * (1 + 1 / len(leaders) ** 2)
             trials = {family: trials[family] for family in trials if losses[family] <= limit}
         if late and _heavy_tailed(leaders):
             trials |= self._robust(late[0], trials[min(trials, key=losses.__getitem__)])
