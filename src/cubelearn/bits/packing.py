@@ -10,6 +10,8 @@ import numpy as np
 from cubelearn.arrays import Bools, Words
 from cubelearn.bits.jit import kernel, popcount
 
+_SIX, _LAST = np.uint64(6), np.uint64(63)
+
 
 def width_for(rows: int) -> int:
     """Count the words that hold a column of so many rows."""
@@ -57,7 +59,7 @@ def pack_rows(flags: Any, words: Words, first: int) -> None:
 def append_rows(source: Words, mask: Words, words: Words, first: int) -> None:
     """Copy the rows set in `mask` into `words`, next to each other from row `first` on. Those must be zero so far."""
     # A kept bit moves down by the number of dropped bits below it: one step for each binary digit of that number.
-    moves = np.empty((mask.size, 6), np.uint64)
+    moves, packed = np.empty((6, mask.size), np.uint64), np.empty(mask.size, np.uint64)
     for word in range(mask.size):
         kept = mask[word]
         dropped = ~kept << np.uint64(1)
@@ -66,21 +68,26 @@ def append_rows(source: Words, mask: Words, words: Words, first: int) -> None:
             for doubling in range(6):
                 odd ^= odd << np.uint64(1 << doubling)
             moving = odd & kept
-            moves[word, step] = moving
+            moves[step, word] = moving
             kept = (kept ^ moving) | (moving >> np.uint64(1 << step))
             dropped &= ~odd
-    for column in range(source.shape[0]):
-        at = first
+    for column in range(source.shape[0] if first < 64 * words.shape[1] else 0):
         for word in range(mask.size):
-            count = popcount(mask[word])
             value = source[column, word] & mask[word]
-            if value:
-                if count < 64:
-                    for step in range(6):
-                        moving = value & moves[word, step]
-                        value = (value ^ moving) | (moving >> np.uint64(1 << step))
-                offset = at & 63
-                words[column, at >> 6] |= value << np.uint64(offset)
-                if offset + count > 64:
-                    words[column, (at >> 6) + 1] |= value >> np.uint64(64 - offset)
-            at += count
+            for step in range(6):
+                moving = value & moves[step, word]
+                value = (value ^ moving) | (moving >> np.uint64(1 << step))
+            packed[word] = value
+        # The word being filled is stored at every turn, which is cheaper than a branch that cannot be predicted.
+        target, at, last = words[column], np.uint64(first), np.uint64(words.shape[1] - 1)
+        filling = target[at >> _SIX]
+        for word in range(mask.size):
+            place, offset = at >> _SIX, at & _LAST
+            if place > last:
+                break
+            filling |= packed[word] << offset
+            target[place] = filling
+            at += np.uint64(popcount(mask[word]))
+            filling = packed[word] >> np.uint64(1) >> (_LAST - offset) if at >> _SIX > place else filling
+        if at >> _SIX <= last:
+            target[at >> _SIX] = filling

@@ -98,7 +98,8 @@ def _count_panel(a: Words, b: Words, mask: Words, first: int, upper: bool, value
 
 @kernel
 def mirror(square: Floats) -> None:
-    """Copy the upper triangle into the lower."""
-    for i in range(square.shape[0]):
-        for j in range(i):
-            square[i, j] = square[j, i]
+    """Copy the upper triangle into the lower, in bands that stay in the cache."""
+    for band in range(0, len(square), 16):
+        for j in range(band, len(square)):
+            for i in range(band, min(band + 16, j)):
+                square[j, i] = square[i, j]

@@ -7,6 +7,7 @@ from scipy.linalg import blas, lapack
 
 from cubelearn.arrays import Floats
 from cubelearn.bits.jit import kernel
+from cubelearn.bits.products import mirror
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Factor:
     def inverse(self) -> Floats:
         """Give the inverse of the covariance."""
         inverse = lapack.dpotri(self.lower, lower=1)[0].T
-        _mirror(inverse)
+        mirror(inverse)
         return inverse
 
     def inverse_diagonal(self) -> Floats:
@@ -68,15 +69,6 @@ class Factor:
         if values.flags.f_contiguous:
             return blas.dtrsm(1.0, self.lower, values, lower=1, trans_a=transposed)
         return blas.dtrsm(1.0, self.lower, values.T, side=1, lower=1, trans_a=not transposed).T
-
-
-@kernel
-def _mirror(matrix: Floats) -> None:
-    """Copy the upper triangle to the lower, in bands that stay in the cache."""
-    for band in range(0, len(matrix), 16):
-        for j in range(band, len(matrix)):
-            for i in range(band, min(band + 16, j)):
-                matrix[j, i] = matrix[i, j]
 
 
 @kernel

@@ -3,7 +3,6 @@
 Saved models regenerate the projection from its seed. It uses only SplitMix64 and whole numbers, and must never change.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,14 +12,13 @@ from msgspec import Struct
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix
 from cubelearn.bits.hashing import mix
-from cubelearn.bits.jit import kernel, popcount
-from cubelearn.bits.packing import all_rows, pack_rows, unpack, width_for
+from cubelearn.bits.jit import kernel, popcount, trailing_zeros
+from cubelearn.bits.packing import all_rows, width_for
 from cubelearn.onebit.vertices import Vertices
 from cubelearn.tables import Encoding
 
 MAX_BITS = 2**16
 _FRACTION = 256
-_CELLS_AT_ONCE = 2**22
 _WORDS_AT_ONCE = 2**26
 
 
@@ -69,13 +67,13 @@ class Projector:
     """A projection, regenerated and laid out for popcounts.
 
     Attributes:
-        groups: The input bits of each scale. A packed word holds bits of one scale only.
+        places: Where each input bit goes in a packed row. A packed word holds bits of one scale only.
         scales: Each word's scale.
         signs: Words by hyperplanes, set where the sign is +1.
         cuts: An output is +1 where the signed sum exceeds this.
     """
 
-    groups: Sequence[Ints]
+    places: Ints
     scales: Ints
     signs: Words
     cuts: Ints
@@ -90,32 +88,36 @@ class Projector:
         signs = BitMatrix(words & all_rows(bits), bits)
         offsets = (mix(np.arange(bits), offset_seed) % np.uint64(2 * projection.reach + 1)).astype(np.int64)
         cuts = (2 * signs.dot(centre).astype(np.int64) - centre.sum() + offsets - projection.reach) // _FRACTION
-        groups = [np.flatnonzero(scales == scale) for scale in (1, 2, 4, 8)]
-        word_scales = np.repeat([1, 2, 4, 8], [width_for(group.size) for group in groups])
-        return cls(groups, word_scales, _by_rows(signs.take(features), groups).T.copy(), cuts)
+        places, word_scales = np.empty(scales.size, np.int64), []
+        for scale in (1, 2, 4, 8):
+            group = np.flatnonzero(scales == scale)
+            places[group] = 64 * len(word_scales) + np.arange(group.size)
+            word_scales += [scale] * width_for(group.size)
+        by_plane = _by_rows(signs.words[features], bits, places, len(word_scales))
+        return cls(places, np.array(word_scales, np.int64), by_plane.T.copy(), cuts)
 
     def __call__(self, bits: BitMatrix) -> Vertices:
         """Project every row."""
         codes = np.zeros((bits.rows, width_for(self.cuts.size)), np.uint64)
         first = 0
         for chunk in bits.chunks(_WORDS_AT_ONCE // max(1, self.signs.size)):
-            _project(
-                _by_rows(chunk, self.groups), self.scales, self.signs, self.cuts, codes[first : first + chunk.rows]
-            )
+            rows = _by_rows(chunk.words, chunk.rows, self.places, self.scales.size)
+            _project(rows, self.scales, self.signs, self.cuts, codes[first : first + chunk.rows])
             first += chunk.rows
         return Vertices(codes, self.cuts.size)
 
 
-def _by_rows(bits: BitMatrix, groups: Sequence[Ints]) -> Words:
-    """Pack each row's bits, group after group."""
-    parts = []
-    for chunk in bits.chunks(_CELLS_AT_ONCE // max(1, bits.columns)):
-        words, first = np.empty((chunk.rows, sum(width_for(group.size) for group in groups)), np.uint64), 0
-        for group in filter(len, groups):
-            pack_rows(unpack(chunk.words[group], chunk.rows).view(np.uint8), words, first)
-            first += width_for(group.size)
-        parts.append(words)
-    return np.concatenate(parts)
+@kernel
+def _by_rows(words: Words, rows: int, places: Ints, width: int) -> Words:
+    """Pack each row's bits into `width` words, with each column's at its place."""
+    out = np.zeros((rows, width), np.uint64)
+    for first in range(0, rows, 64):
+        for column in range(words.shape[0]):
+            bits, place = words[column, first >> 6], places[column]
+            while bits:
+                out[first + trailing_zeros(bits), place >> 6] |= np.uint64(1) << np.uint64(place & 63)
+                bits &= bits - np.uint64(1)
+    return out
 
 
 @kernel
