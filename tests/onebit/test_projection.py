@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cubelearn.bits import BitMatrix
+from cubelearn.bits import BitMatrix, unpack
 from cubelearn.onebit.projection import Projection, Projector, feature_layout
 from cubelearn.tables import Encoding
 from cubelearn.tables.columns import Column
@@ -48,7 +48,7 @@ def test_the_projection_is_the_one_that_saved_models_rely_on(bits):
     signs = [[splitmix(f * words + j // 64, splitmix(0, 7)) >> j % 64 & 1 for j in range(bits)] for f in range(6)]
     offsets = [splitmix(j, splitmix(1, 7)) % (2 * reach + 1) - reach for j in range(bits)]
     expected = (256 * features - projection.centre) @ (2 * np.array(signs) - 1) > offsets
-    assert (Projector.of(projection, ENCODING)(table).signs() > 0).tolist() == expected.tolist()
+    assert unpack(Projector.of(projection, ENCODING)(table), projection.bits).tolist() == expected.tolist()
 
 
 def test_scales_even_out_the_columns():

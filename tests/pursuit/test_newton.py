@@ -6,10 +6,10 @@ from cubelearn.bits import BitMatrix, Sample
 from cubelearn.models.basis import Basis
 from cubelearn.models.terms import all_terms, as_tuples, stack_terms
 from cubelearn.pursuit import extensions, quadratic
-from cubelearn.pursuit.growth import seed
 from cubelearn.pursuit.likelihoods import Bernoulli, Gaussian, LogNormal, Saturating, Tobit
 from cubelearn.pursuit.pool import Pool
 from cubelearn.pursuit.scans import scan
+from cubelearn.pursuit.singles import seed
 from cubelearn.pursuit.solver import improve
 from cubelearn.pursuit.space import Space
 from cubelearn.tables import Encoding

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cubelearn import SpectrumRegressor
 from cubelearn.bits import BitMatrix, Sample
 from cubelearn.pursuit.likelihoods import Gaussian
 from cubelearn.pursuit.path import Search
@@ -45,3 +46,11 @@ def test_a_copy_or_a_negation_of_a_variable_is_left_out_at_any_width():
     X[:, 4998], X[:, 4999] = X[:, 3], ~X[:, 7]
     varying = Space.of(Sample.of(BitMatrix.from_rows(X), np.arange(100.0)), Encoding.of_bits(5000)).varying
     assert varying.sum() == 4998 and varying[[3, 4998]].sum() == varying[[7, 4999]].sum() == 1
+
+
+def test_an_additive_fit_of_a_wide_table_finds_effects_that_larger_ones_hid():
+    rng = np.random.default_rng(0)
+    X, effects = rng.random((500, N)) < 0.5, 0.5 ** np.arange(8)
+    model = SpectrumRegressor(max_degree=1).fit(X, X[:, :8] @ effects + rng.normal(0, 0.005, 500))
+    found = model.terms().set_index("term")["effect"]
+    np.testing.assert_allclose(found[[f"x{j}" for j in range(8)]], effects, atol=0.002)  # Four standard errors.

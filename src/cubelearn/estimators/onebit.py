@@ -103,7 +103,8 @@ class OneBitClassifier(TableClassifier):
 
     def project(self, X: Any) -> Vertices:
         """Give each row's packed projection. `predict` and `predict_proba` take these in place of a table."""
-        return self._fitted("model_").projector(self._bits(X))
+        model = self._fitted("model_")
+        return Vertices(model.projector(self._bits(X)), model.projection.bits)
 
     @lazy
     def predict(self, X: Any) -> NDArray[Any]:

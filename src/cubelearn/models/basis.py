@@ -10,7 +10,7 @@ from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix
 from cubelearn.bits.jit import kernel
 from cubelearn.models.readout import Readout
-from cubelearn.models.terms import degrees, salts
+from cubelearn.models.terms import degrees, multiplied, salts
 
 # Bits of conjunctions held at once while evaluating: they fit the second-level cache.
 _WORKING_BITS = 1 << 22
@@ -32,6 +32,11 @@ class Basis:
         # Each product as a sum of conjunctions: a sparse matrix. SciPy's costs more to make than a small fit's step.
         self._owners, self._places, self._factors = owners, places, factors
         self._values = np.concatenate([centres <= 0.5, [True]]).take(self.subsets)
+
+    @property
+    def ones(self) -> float:
+        """About how many of the conjunctions a row sets."""
+        return float(multiplied(np.append(np.minimum(self.centres, 1 - self.centres), 1.0), self.subsets).sum())
 
     def conjunctions(self, bits: BitMatrix) -> BitMatrix:
         """Give a column for each subset."""

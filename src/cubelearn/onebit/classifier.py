@@ -133,7 +133,7 @@ def _projected(block: Block, projector: Projector, part: int, parts: int, number
     elif numbered_from is not None:
         keys = mix(numbered_from + block.start + rows)
     weights = np.ones(rows.size) if block.weight is None else block.weight[rows]
-    return [Batch.of(projector(bits).words, block.y[rows], weights, keys)]
+    return [Batch.of(projector(bits), block.y[rows], weights, keys)]
 
 
 def _bit_totals(block: Block) -> tuple[Floats, float]:

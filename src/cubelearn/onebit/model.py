@@ -75,13 +75,18 @@ class OneBitModel(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unk
 
     def logits(self, codes: Vertices) -> Floats:
         """Give the calibrated score of each class, by popcount, for rows that are already projected."""
-        bits = self.projection.bits
-        return margins(pack(codes, bits).words, self.weights, bits, self.slope, self.intercepts)
+        return self._margins(pack(codes, self.projection.bits).words)
+
+    def _margins(self, codes: Words) -> Floats:
+        return margins(codes, self.weights, self.projection.bits, self.slope, self.intercepts)
 
     def predict(self, bits: BitMatrix | Vertices) -> Floats:
         """Give each row's probability of each class, from a table's bits or from their projection."""
-        parts = [bits] if isinstance(bits, Vertices) else map(self.projector, bits.chunks(_ROWS_AT_ONCE))
-        return np.concatenate([Softmax().mean(self.logits(codes)) for codes in parts])
+        if isinstance(bits, Vertices):
+            return Softmax().mean(self.logits(bits))
+        if bits.rows > _ROWS_AT_ONCE:
+            return np.concatenate([self.predict(part) for part in bits.chunks(_ROWS_AT_ONCE)])
+        return Softmax().mean(self._margins(self.projector(bits)))
 
     def summary(self, limit: int | None = None) -> str:
         """Describe the model. It has no terms for `limit` to cut short."""

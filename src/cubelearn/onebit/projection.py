@@ -14,7 +14,6 @@ from cubelearn.bits import BitMatrix
 from cubelearn.bits.hashing import mix
 from cubelearn.bits.jit import kernel, popcount, trailing_zeros
 from cubelearn.bits.packing import all_rows, width_for
-from cubelearn.onebit.vertices import Vertices
 from cubelearn.tables import Encoding
 
 MAX_BITS = 2**16
@@ -88,7 +87,8 @@ class Projector:
         signs = BitMatrix(words & all_rows(bits), bits)
         offsets = (mix(np.arange(bits), offset_seed) % np.uint64(2 * projection.reach + 1)).astype(np.int64)
         cuts = (2 * signs.dot(centre).astype(np.int64) - centre.sum() + offsets - projection.reach) // _FRACTION
-        places, word_scales = np.empty(scales.size, np.int64), []
+        places = np.empty(scales.size, np.int64)
+        word_scales: list[int] = []
         for scale in (1, 2, 4, 8):
             group = np.flatnonzero(scales == scale)
             places[group] = 64 * len(word_scales) + np.arange(group.size)
@@ -96,15 +96,15 @@ class Projector:
         by_plane = _by_rows(signs.words[features], bits, places, len(word_scales))
         return cls(places, np.array(word_scales, np.int64), by_plane.T.copy(), cuts)
 
-    def __call__(self, bits: BitMatrix) -> Vertices:
-        """Project every row."""
+    def __call__(self, bits: BitMatrix) -> Words:
+        """Project every row, into the words of `Vertices`."""
         codes = np.zeros((bits.rows, width_for(self.cuts.size)), np.uint64)
         first = 0
         for chunk in bits.chunks(_WORDS_AT_ONCE // max(1, self.signs.size)):
             rows = _by_rows(chunk.words, chunk.rows, self.places, self.scales.size)
             _project(rows, self.scales, self.signs, self.cuts, codes[first : first + chunk.rows])
             first += chunk.rows
-        return Vertices(codes, self.cuts.size)
+        return codes
 
 
 @kernel

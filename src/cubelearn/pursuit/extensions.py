@@ -8,7 +8,6 @@ from cubelearn.bits.hashing import uniforms
 from cubelearn.bits.sample import drawn
 from cubelearn.bits.weighted import weighted_counts
 from cubelearn.models.basis import Basis
-from cubelearn.models.terms import multiplied
 from cubelearn.pursuit.predictor import Predictor
 from cubelearn.pursuit.space import Space
 
@@ -22,8 +21,7 @@ _DISCOUNT = 0.93
 
 def extension_slopes(sample: Sample[Block], space: Space, predictor: Predictor, parents: Basis) -> Floats:
     """Give, parents by variables, the loss's slope along each parent's product times a centred variable."""
-    density = multiplied(space.densities, parents.subsets).sum()
-    exact = sample.rows * density * space.centres.sum()
+    exact = sample.rows * parents.ones * space.centres.sum()
     rounded = (sample.rows / 128 + 8 * _LEVELS) * len(parents.subsets) * space.size
     step = None if exact < max(_EXACT_WORK, rounded) else _STEP * residual_size(sample, predictor)
     pairs, totals = sample.sum(_slopes, predictor, parents, step)

@@ -13,11 +13,11 @@ from cubelearn.models.centred import CentredSum
 from cubelearn.models.effects import EffectModel
 from cubelearn.models.links import Link, Softmax
 from cubelearn.models.scatter import Scatter
+from cubelearn.pursuit.admission import standing_out
 from cubelearn.pursuit.blend import Blend
 from cubelearn.pursuit.coverage import coverage_of
 from cubelearn.pursuit.families import extremes
 from cubelearn.pursuit.finish import centred_sum, matched_to_frequencies
-from cubelearn.pursuit.growth import standing_out
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.path import Path, Search
 from cubelearn.pursuit.space import Space
@@ -93,12 +93,11 @@ def _final_paths(
 
 
 def _refit(search: Search, likelihood: Likelihood, start: Path | None, blend: Blend) -> Path:
-    additive = (
-        search.start(likelihood) if start is None or search.max_terms is not None else search.additive(start.additive)
-    )
+    start = start if search.max_terms is None else None  # A cap has cut the fold's fits down.
+    additive = search.additive(start.additive) if start else search.start(likelihood)
     if blend.mix[1] == 1:
         return search.path(additive, additive)
-    if start is None or search.max_terms is not None:
+    if start is None:
         return search.whole(additive)
     scans = search.space.size <= _MOST_RESCANNED
     likelihood = additive.likelihood.with_noise(start.full.likelihood.noise)

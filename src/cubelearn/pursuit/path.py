@@ -8,10 +8,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from cubelearn.bits import Block, Sample
-from cubelearn.pursuit.growth import pursue, seed, standing_out
+from cubelearn.pursuit.admission import standing_out
+from cubelearn.pursuit.growth import pursue
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.pool import Fit
-from cubelearn.pursuit.singles import FEW_SINGLES, MOST_SINGLES, diffuse, leading
+from cubelearn.pursuit.singles import FEW_SINGLES, MOST_SINGLES, diffuse, leading, seed
 from cubelearn.pursuit.solver import improve, settle
 from cubelearn.pursuit.space import Space
 
@@ -22,6 +23,10 @@ class Path(NamedTuple):
     full: Fit
     additive: Fit
     sparse: Fit
+
+    def light(self) -> "Path":
+        """Give the fits without their Hessians, which would be dear to send between machines."""
+        return Path(*(replace(fit, quadratic=None) for fit in self))
 
 
 @dataclass(frozen=True)
@@ -59,8 +64,8 @@ class Search:
         return settle(self.sample, replace(fit, weight=self.weight), 15, updates, relink=True)
 
     def grow(self, fit: Fit, rounds: int = 4, scans: bool = True) -> Fit:
-        """Add interactions."""
-        if self.space.max_degree < 2 and len(fit.pool) > 1:
+        """Add interactions, and any single variables that the start left out."""
+        if self.space.max_degree < 2 and fit.seeded[:-1][self.space.varying].all():
             return settle(self.sample, fit, 2, 2)
         fit = pursue(self.sample, self.space, fit, rounds, scans, self.rough)
         if not self.space.lean:

@@ -3,11 +3,16 @@
 from math import log
 
 import numpy as np
+from msgspec.structs import replace
 
 from cubelearn.arrays import Bools, Floats
 from cubelearn.bits import Block, Sample
-from cubelearn.pursuit.pool import Fit
+from cubelearn.models.basis import Basis
+from cubelearn.pursuit.expectations import Expectations
+from cubelearn.pursuit.likelihoods import Likelihood
+from cubelearn.pursuit.pool import Fit, Pool
 from cubelearn.pursuit.predictor import Predictor
+from cubelearn.pursuit.prior import Prior
 from cubelearn.pursuit.space import Space
 
 # Up to this many variables all start in the pool.
@@ -18,6 +23,17 @@ MOST_SINGLES = 2500
 _WITNESSES = 200
 # The z-score that shows an effect of many variables together.
 _DIFFUSE = 2.5
+_FIRST_NOISE = 0.3
+
+
+def seed(space: Space, likelihood: Likelihood, weight: float, mean: float, stated: float) -> Fit:
+    """Start from the constant."""
+    pool = replace(Pool.of(np.full((1, 1), -1, np.int32)), coefficients=np.array([likelihood.start(mean)]))
+    prior = Prior.flat(space.spreads, space.columns, max(space.max_degree, 1), likelihood.signal, weight)
+    likelihood = likelihood.with_noise(_FIRST_NOISE) if likelihood.noisy else likelihood
+    expectations = Expectations.of(space.centres, space.columns, space.gaps)
+    basis, seeded = Basis(pool.terms, space.centres), np.append(np.zeros(space.size, bool), True)
+    return Fit(pool, basis, prior, likelihood, weight, likelihood.start(mean), stated, expectations, seeded)
 
 
 def leading(sample: Sample[Block], space: Space, fit: Fit) -> Bools:

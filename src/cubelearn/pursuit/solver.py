@@ -5,9 +5,10 @@ from msgspec.structs import replace
 
 from cubelearn.arrays import Floats
 from cubelearn.bits import Block, Sample
+from cubelearn.pursuit.moments import total_loss
 from cubelearn.pursuit.pool import Fit
 from cubelearn.pursuit.prior import EDGE, STRONG
-from cubelearn.pursuit.quadratic import Quadratic, total_loss
+from cubelearn.pursuit.quadratic import Quadratic
 
 # On the standard scale. Below it, rounding errors in the sums would pass for signal.
 _LEAST_NOISE = 1e-8

@@ -83,11 +83,6 @@ class Space:
         return self.centres * (1 - self.centres) * self.varying
 
     @cached_property
-    def densities(self) -> Floats:
-        """The share of rows that have each variable's rarer value, and 1 for padding."""
-        return np.append(np.minimum(self.centres, 1 - self.centres), 1.0)
-
-    @cached_property
     def nudges(self) -> Floats:
         """A factor near 1 for each variable, and 1 for padding. It parts equal scores, whatever the column order."""
         return np.append(1 + 1e-4 * uniforms(self.ranks), 1.0)
