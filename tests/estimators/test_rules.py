@@ -52,6 +52,14 @@ def test_whole_weights_are_repeats_and_others_have_no_scale(kind):
     np.testing.assert_allclose(outputs(small, X), outputs(large, X), atol=1e-6)
 
 
+@every_kind
+def test_uneven_weights_count_for_their_effective_rows(kind):
+    X, y = problem(kind)
+    weights = np.random.default_rng(1).lognormal(size=len(y))
+    rows = kind(0).fit(X, y, weights).rules()["rows"].max()
+    assert rows == pytest.approx(weights.sum() ** 2 / (weights @ weights), abs=0.5)
+
+
 @pytest.mark.parametrize("kind", [cl.RuleListClassifier, cl.TreeClassifier, cl.RuleSumClassifier])
 def test_a_table_of_frequencies_is_learned(kind):
     cells = np.array(list(itertools.product([0, 1], repeat=4)))

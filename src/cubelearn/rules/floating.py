@@ -16,7 +16,7 @@ _MARGIN = 0.4  # The log loss that a step back must save, or else this share of 
 _SHARE = 0.1
 _LEAST = 0.4  # Low, because a condition that saves little can open the way to an interaction.
 _FINE = 10  # Past this size the margin grows in proportion, since there are ever more small gains to chase.
-_NOISE = 1.5  # It is never less than this, since smaller gains mostly fit the noise.
+_NOISE = 1.5  # The margin is never less than this, since smaller gains mostly fit the noise.
 _OVERSHOOT = 1
 _LARGE = 20_000
 
@@ -53,7 +53,7 @@ class FloatingSearch(ABC, Generic[M]):
     """The best model found for each size. A subclass says which models lie one move from another.
 
     Attributes:
-        pairs: Tests that matter in pairs, unless the `first` search of these rows has found them already.
+        pairs: Tests that matter in pairs. They are taken over from the `first` search of these rows, if one is given.
         least: The log loss that a new condition must save for the search to go on.
     """
 

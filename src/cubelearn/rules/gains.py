@@ -30,7 +30,7 @@ def _log(x: float) -> float:
 
 @kernel
 def _exp(x: float) -> float:
-    """The exponential of a number that is not positive, to a relative 1e-11, and likewise. It stops at e^-700."""
+    """The exponential of a number from -700 to 0, to a relative 1e-11, which vectorises too. Less counts as -700."""
     x = x if x > -700.0 else -700.0
     halvings = np.int32(0.5 - x * (1 / _LOG_TWO))
     r = x + halvings * _LOG_TWO

@@ -127,7 +127,10 @@ def _bundle(words: Words, column: int, offset: int, budget: int, codes: Any, add
 
 @kernel
 def _sum_masks(layout: Any, values: Floats, known: Any, seen: int, masks: Words, out: Floats) -> int:
-    """Fill `out`, which is zero. Each new mask, its sketch and its sums replace the oldest `known`. Count those on."""
+    """Fill `out`, which starts at zero, and give the number of masks `seen` by then.
+
+    Each new mask, with its sketch and its sums, takes the place of the oldest in `known`.
+    """
     earlier, sketches, tables = known
     slots, changed = np.empty(2 * np.int64(layout[1][-1])), np.empty(masks.shape[1], np.uint64)
     distances, stride = np.empty(len(tables), np.uint64), masks.shape[1] // len(sketches)

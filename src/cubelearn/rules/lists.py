@@ -23,7 +23,7 @@ SEARCH_ROWS = 1 << 16
 _RESTARTED = 48  # A list with more conditions than this is an approximation, which a new start would not shorten.
 _RESTART_ROWS = 2000  # With fewer, a better fit to the training rows is mostly a better fit to their noise.
 _REMEMBERED = 128  # Lists whose gaps are kept, since edits and new starts come back to them.
-_LONG = 6  # A step tries to improve one rule, or in a first search two if there are more than this.
+_LONG = 6  # A step tries to improve one rule. A first search tries two if it is capped or has more rules than this.
 _BEAM = 2
 _SLACK = 0.9  # A helpful rule grows on while its conditions pay this share of the best rate so far,
 _GROWTH = 1.3  # and a promising one while each condition multiplies its promise by this.
@@ -32,7 +32,8 @@ _GROWTH = 1.3  # and a promising one while each condition multiplies its promise
 def learn_list(sample: Sample[Block], encoding: Encoding, target: Target, limits: Limits) -> RuleList:
     """Search for the rules, then take their probabilities from all the rows."""
     tally = tally_for(sample, target)
-    rules, strength = select(sample, encoding, tally, ListSearch, limits.within(MOST_CONDITIONS, SEARCH_ROWS))
+    search = partial(ListSearch, capped=limits.conditions is not None)
+    rules, strength = select(sample, encoding, tally, search, limits.within(MOST_CONDITIONS, SEARCH_ROWS))
     totals = sample.sum(tally_matches, Matcher.of([*rules, ()]), tally, True)
     values = shrunk(tally, totals, overall(tally, totals.sum(axis=0)), strength)
     support = tally.support(totals, values, strength)
@@ -95,10 +96,13 @@ class ListSearch(FloatingSearch[Model]):
         boldness: At 0 a step is ranked by what it saves for each condition, which gives the best short lists. At 1 it
             is ranked by all that it saves, which avoids fragments of rules that no later edit can put together.
         first: An earlier search of the same rows, whose work this one reuses.
+        capped: Whether the size is limited, so that a poor rule cannot be made up for by later ones.
     """
 
-    def __init__(self, rows: Rows, boldness: float = 0.0, first: "ListSearch | None" = None) -> None:
-        self.boldness = boldness
+    def __init__(
+        self, rows: Rows, boldness: float = 0.0, first: "ListSearch | None" = None, capped: bool = False
+    ) -> None:
+        self.boldness, self.capped = boldness, capped
         self.base = overall(rows.tally, rows.total)
         fresh = partial(_Gaps, rows, imaginary=SEARCH_STRENGTH * self.base)
         self._gaps: Callable[[tuple[Rule, ...]], _Gaps] = first._gaps if first else lru_cache(_REMEMBERED)(fresh)
@@ -123,7 +127,8 @@ class ListSearch(FloatingSearch[Model]):
 
     def neighbours(self, model: Model, thorough: bool) -> Iterator[Model]:
         rules, longer = model.rules, []
-        for place in self.stalest(rules, len(rules) if thorough else 1 + (len(rules) > _LONG and not self.boldness)):
+        edited = 2 if not self.boldness and (self.capped or len(rules) > _LONG) else 1
+        for place in self.stalest(rules, len(rules) if thorough else edited):
             edits = list(self._edits(rules, place))
             longer += [edit for edit in edits if edit.size > model.size]
             yield min(
