@@ -171,3 +171,13 @@ def test_the_python_function_predicts_what_the_model_does(awkward):
 def test_a_function_name_must_be_one():
     with pytest.raises(cl.InputError, match="name of a Python function"):
         LIST.to_python("f(): pass #")
+
+
+def test_a_branch_admits_missing_values_only_if_they_can_reach_it():
+    age = Column("age", "number", thresholds=(20, 40, 60), values=(70,), missing=True)
+    nodes = (Literal((1,)), Literal((2,)), None, None, Literal((0,)), None, None)
+    tree = Tree(encoding=Encoding((age,)), target=Target("y"), nodes=nodes, values=np.zeros((4, 1)))
+    assert [line.partition("─ ")[2] for line in str(tree).splitlines()[2:]] == [
+        *("age > 40", "age > 60", "age ≤ 60"),
+        *("(age ≤ 40 or missing)", "age > 20", "(age ≤ 20 or missing)"),
+    ]

@@ -196,6 +196,7 @@ def test_a_plot_that_cannot_be_drawn_says_why(fitted, kind, plot, options, messa
         ("age > 42 × sex = male", 14, 2, "age > 42\n× sex = male"),
         ("温度温度温度", 8, 2, "温度温度\n温度"),
         ("a" * 30 + " × " + "b" * 30, 7, 3, "aaa…aaa\n×\nbbb…bbb"),
+        ("job in {admin, housemaid, retired, student}", 15, 2, "job in {admin,\nhousema…tudent}"),
         ("", 8, 1, ""),
     ],
 )

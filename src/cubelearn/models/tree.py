@@ -10,7 +10,7 @@ from cubelearn.models.expansion import Subcubes
 from cubelearn.models.links import both_classes
 from cubelearn.models.rule_model import BINARY, RuleModel
 from cubelearn.models.rule_text import Line, layout, outcome_columns
-from cubelearn.tables import Encoding
+from cubelearn.tables import Condition, Encoding
 from cubelearn.tables.phrases import counted
 
 Nested: TypeAlias = "float | tuple[int, Nested, Nested]"
@@ -49,6 +49,13 @@ class Tree(RuleModel, frozen=True, kw_only=True, tag="tree"):
     def n_conditions(self) -> int:
         return len(self.nodes) // 2
 
+    def branch(self, path: Conjunction) -> Condition:
+        """Give the last test of a path. It does not admit missing values that an earlier test has sent elsewhere."""
+        *earlier, last = (literal.condition(self.encoding) for literal in path)
+        if last.column.ordered and any(test.column == last.column and not test.missing for test in earlier):
+            return Condition(last.column, last.cells - {last.column.size})
+        return last
+
     def summary(self, limit: int | None = 20) -> str:
         lines: list[Line] = []
         leaves, stems, opened = 0, [""], set()
@@ -60,7 +67,7 @@ class Tree(RuleModel, frozen=True, kw_only=True, tag="tree"):
                 second = path[:-1] in opened
                 opened.add(path[:-1])
                 stem = stems[len(path) - 1]
-                text = f"{stem}{'└─' if second else '├─'} {path[-1].condition(self.encoding)}"
+                text = f"{stem}{'└─' if second else '├─'} {self.branch(path)}"
                 stems[len(path) :] = [stem + ("   " if second else "│  ")]
             if path or test is None:
                 lines.append((leaves if test is None else None, text))

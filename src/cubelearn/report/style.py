@@ -75,8 +75,8 @@ def label(text: object, width: int = 40, lines: int = 1) -> str:
         if len(wrapped) <= lines:
             break
     else:
-        text = _elided(text, width * lines)
-        wrapped = [text[start : start + width] for start in range(0, len(text), width)]
+        # Whole lines from the start, and the end of the rest.
+        wrapped[lines - 1 :] = [_elided(" ".join(wrapped[lines - 1 :]), width)]
     return "\n".join(wrapped).replace("\0", " ").replace("$", r"\$")
 
 

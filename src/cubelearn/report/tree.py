@@ -42,7 +42,7 @@ def plot_tree(model: Any, ax: Canvas = None, *, limit: int = 50) -> "Axes":
         ]
     )
     paths = [path for path in tree.paths if not path or path[:-1] in opened]
-    texts = {path: label(path[-1].condition(tree.encoding) if path else "all rows", 22, 3) for path in paths}
+    texts = {path: label(tree.branch(path) if path else "all rows", 22, 3) for path in paths}
     xs, ys = _places(texts, opened)
     captions, colours = _captions(tree), _colours(tree)
     ends = {
