@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from naive import cube
 from naive_fourier import spectrum_of
+from sklearn.dummy import DummyClassifier
 
-from cubelearn import InputError, fourier
+from cubelearn import InputError, TreeClassifier, fourier
 
 N = 6
 MAKERS = [
@@ -59,3 +60,13 @@ def test_mean_error_is_the_mean_gap():
 def test_impossible_requests_are_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_the_error_of_any_classifier_is_measured_on_the_same_rows():
+    concept = fourier.Tree.of(3, (0, 0.25, 0.75))
+    X, y = fourier.draw(concept, 2000)
+    fitted = TreeClassifier().fit(X, y)
+    assert fourier.mean_error(fitted, concept) == pytest.approx(fourier.mean_error(fitted.model_, concept))
+    assert fourier.mean_error(DummyClassifier(strategy="uniform").fit(X, y), concept) == 0.25
+    with pytest.raises(InputError, match="fitted classifier of two classes"):
+        fourier.mean_error(TreeClassifier(), concept)

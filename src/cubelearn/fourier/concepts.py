@@ -5,7 +5,7 @@ By hand, a concept is `RuleList.of(...)`, `Tree.of(...)`, `RuleSum.of(...)` or a
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,13 +25,6 @@ Seed: TypeAlias = int | np.random.Generator | None
 
 # Random numbers held at once while drawing bits.
 _CELLS = 1 << 20
-
-
-class Hypothesis(Protocol):
-    """Anything that gives p(x), such as a learned `Spectrum`."""
-
-    def probability(self, X: Any) -> Floats:
-        """Give the probability that each row's label is 1."""
 
 
 @dataclass(frozen=True)
@@ -141,12 +134,25 @@ def sampler(concept: Concept, density: ArrayLike = 0.5, random_state: Seed = 0) 
 
 
 def mean_error(
-    hypothesis: Hypothesis, concept: Concept, density: ArrayLike = 0.5, rows: int = 100_000, random_state: Seed = 0
+    hypothesis: Any, concept: Concept, density: ArrayLike = 0.5, rows: int = 100_000, random_state: Seed = 0
 ) -> float:
-    """Estimate the paper's error, the mean of |p̂ - p|, on rows that no seed of `draw` repeats."""
+    """Estimate the paper's error, the mean of |p̂ - p|, on rows that no seed of `draw` repeats.
+
+    `hypothesis` is a learned `Spectrum`, a concept, or a fitted classifier of two classes, such as scikit-learn's.
+    """
     rng = np.random.default_rng(random_state).spawn(1)[0]
-    bits = BitMatrix.from_rows(_bits(rng, whole("rows", rows), _variables(concept), density))
-    return float(np.abs(hypothesis.probability(bits) - concept.probability(bits)).mean())
+    X = _bits(rng, whole("rows", rows), _variables(concept), density)
+    bits = BitMatrix.from_rows(X)
+    if hasattr(hypothesis, "probability"):
+        chances = hypothesis.probability(bits)
+    elif len(getattr(hypothesis, "classes_", ())) == 2:
+        chances = hypothesis.predict_proba(X)[:, 1]
+    else:
+        raise InputError(
+            f"The hypothesis is a {type(hypothesis).__name__}. Give a Spectrum, a concept, or a fitted classifier "
+            "of two classes."
+        )
+    return float(np.abs(chances - concept.probability(bits)).mean())
 
 
 def _variables(concept: Concept) -> int:
