@@ -40,12 +40,12 @@ def test_scores_on_new_rows_are_those_of_scikit_learn():
         return np.digitize(mixed_target(table), [0.5, 1.5])
 
     classifier = RidgeClassifier().fit(train, bands(train))
-    scores = holdout.score(classifier, new, bands(new))
+    scores = classifier.evaluate(new, bands(new))
     assert scores.score == pytest.approx(log_loss(bands(new), classifier.predict_proba(new)))
     assert scores.companion == pytest.approx(accuracy_score(bands(new), classifier.predict(new)))
     assert sum(rows * right for rows, _, right in scores.calibration) / 200 == pytest.approx(scores.companion, abs=1e-3)
     with pytest.raises(cl.InputError, match="row 0: '9' is not one of the model's classes"):
-        holdout.score(classifier, new, np.full(200, 9))
+        classifier.evaluate(new, np.full(200, 9))
 
 
 @pytest.mark.parametrize(("rows", "fits"), [(5, 1), (60, 6), (600, 3), (3000, 2)])

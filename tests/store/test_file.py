@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 import cubelearn as cl
 from cubelearn.arrays import Floats, Ints
-from cubelearn.estimators import holdout
 from cubelearn.store import file
 from cubelearn.store.arrays import decode_array, encode_array
 from cubelearn.store.schema import ESTIMATORS
@@ -44,7 +43,7 @@ def test_a_loaded_estimator_is_the_saved_one(name, tmp_path):
     )
     y = np.digitize(COST, [0.5, 1.5]) if classifier else COST
     estimator.fit(TABLE, y)
-    estimator.scores_, estimator.reading_ = holdout.score(estimator, TABLE, y), Reading(";")
+    estimator.scores_, estimator.reading_ = estimator.evaluate(TABLE, y), Reading(";")
     estimator.save(tmp_path / "m.json")
     loaded, new = cl.load(tmp_path / "m.json"), mixed_table(50, seed=1)
     assert type(loaded) is type(estimator)

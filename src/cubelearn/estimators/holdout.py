@@ -1,10 +1,7 @@
 """The command line's held-out scores, for an estimator."""
 
-from typing import Any
-
 from cubelearn.estimators.base import TableEstimator
 from cubelearn.fitting import holdout
-from cubelearn.models.scores import Scores
 from cubelearn.tables.ingest import Survey
 from cubelearn.tables.notes import Notes
 
@@ -14,8 +11,3 @@ def fit_scored(estimator: TableEstimator, found: Survey) -> Notes:
     model, scores, notes = holdout.fit_scored(estimator._learner, found, estimator._task)
     estimator._adopt(model, scores)
     return notes
-
-
-def score(estimator: TableEstimator, X: Any, y: Any = None, sample_weight: Any = None) -> Scores:
-    """The same as `estimator.evaluate`."""
-    return estimator.evaluate(X, y, sample_weight)
