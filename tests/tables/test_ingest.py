@@ -91,7 +91,7 @@ def test_the_task_follows_from_the_target(values, task):
         ({"y": ["a", "b", None]}, "y, row 2: the target is missing"),
         ({"y": [1, 2, np.inf]}, "y, row 2: a target must be finite"),
         ({"y": [1, 2.5, 1e200]}, "The target 'y', row 2: 1e.200 is not a finite number within"),
-        ({"y": "cost"}, "no column named 'cost'"),
+        ({"y": "cost"}, "no column named 'cost'.* The columns are '"),
         ({"y": "blank"}, "No row has a value for the target 'blank'"),
         ({"y": ["a", "a", "a"]}, "only one class, 'a'"),
         ({"y": "a", "sample_weight": [1, -1, 1]}, "sample_weight, row 1: a weight must be"),

@@ -38,7 +38,10 @@ def as_table(X: Any) -> Any:
     if hasattr(X, "collect_schema") and not hasattr(X, "__len__"):
         raise InputError("X is a lazy frame: collect it first, or pass its Arrow batch reader.")
     if isinstance(X, str | os.PathLike):
-        raise InputError("X is a path: read it into a frame, or open it with cubelearn.tables.files.open_table.")
+        raise InputError(
+            "X is a path or other text, not a table. Read a file into a frame, or open it with "
+            "cubelearn.tables.files.open_table. Give one sequence or mutation list as [[X]]."
+        )
     records = isinstance(X, list) and X and all(isinstance(row, dict) for row in X)
     if records or isinstance(X, dict) or (isinstance(X, np.ndarray) and X.dtype.names):
         return _as_frame(X)
@@ -94,10 +97,14 @@ def _as_array(X: Any) -> NDArray[Any]:
     except ValueError:
         raise InputError("The rows of X differ in length: every row needs one value for each column.") from None
     if array.ndim != 2:
-        column, row = ("to_frame()", "to_dict()") if hasattr(X, "iloc") else ("reshape(-1, 1)", "reshape(1, -1)")
+        column, row = "X.reshape(-1, 1)", "X.reshape(1, -1)"
+        if hasattr(X, "iloc"):
+            column, row = "X.to_frame()", "X.to_dict()"
+        elif not isinstance(X, np.ndarray):
+            column, row = "[[x] for x in X]", "[X]"
         raise InputError(
             f"X must be a table of rows by columns, but this {type(X).__name__} has shape {array.shape}. "
-            f"Reshape your data with X.{column} if it is one column, or X.{row} if it is one row."
+            f"Reshape your data with {column} if it is one column, or {row} if it is one row."
         )
     return array
 
