@@ -82,6 +82,30 @@ def test_rules_export_as_code(command):
     command("fit classes.csv --target good --model list --out m.json")
     assert command("show m.json --sql").out.strip() == cl.load("m.json").to_sql().strip()
     assert command("show m.json --python").out.strip() == cl.load("m.json").to_python().strip()
+    keyed = command("show m.json --sql --table trials --keep id,site")
+    assert keyed.out.strip() == cl.load("m.json").to_sql("trials", ["id", "site"])
+    assert "store numbers as numbers" in keyed.err
+    assert "only to --sql" in command("show m.json --python --keep id", status=2).err
+
+
+def test_inputs_that_look_like_errors_or_serial_dates_get_a_remark(command, trial):
+    noise = np.random.default_rng(0).random(len(trial))
+    days = 45_000 + (50 * noise).round()
+    extra = {"y_SE": noise, "Std Dev": noise, "dose_sd": noise, "error": noise - 0.5}
+    extra |= {"startDate": days, "update": days, "date_gap": noise}
+    trial.drop(columns="good").assign(**extra).to_csv("more.csv", index=False)
+
+    def remarked(options):
+        err = command("fit more.csv --target y --max-degree 1 " + options).err
+        return re.findall("'(.*)' is used as an input", err), re.findall("'(.*)' is read as numbers", err)
+
+    assert remarked("") == (["y_SE", "Std Dev"], ["startDate"])
+    assert remarked("--error-column y_SE --ignore startDate") == (["Std Dev"], [])
+    assert remarked("--features a,y_SE,startDate") == ([], [])
+
+
+def test_help_cuts_no_command_short(command):
+    assert "..." not in command("--help").out.partition("Commands:")[2]
 
 
 @pytest.mark.parametrize(

@@ -87,3 +87,20 @@ def test_a_bad_request_gets_one_message(command, saved, options, message):
 def test_other_models_are_refused(command, trial):
     cl.TreeRegressor(n_jobs=1).fit(trial[["a", "b"]], trial.y).save("tree.json")
     assert "--model spectrum" in command("suggest tree.json", status=2).err
+
+
+def test_a_complete_table_is_said_to_leave_nothing(command):
+    X = pd.DataFrame([[a, b] for a in (0, 1) for b in (0, 1)] * 10, columns=["a", "b"])
+    cl.SpectrumRegressor().fit(X, X.a + 2.0 * X.b).save("m.json")
+    assert "hold every possible input" in command("suggest m.json").err
+
+
+def test_saturation_is_pointed_out_in_scores_and_suggestions(command):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 2, (600, 12)), columns=list("abcdefghijkl"))
+    X.assign(y=1 / (1 + np.exp(18 - 3 * X.sum(axis=1))) + rng.normal(0, 0.01, 600)).to_csv("t.csv", index=False)
+    assert "baseline does not saturate" in command("fit t.csv --target y --link sigmoid --out m.json").out
+    assert "end of the sigmoid" in command("suggest m.json").err
+    half = "".join(f" --freeze {name}=0" for name in "abcde")
+    assert "end of the sigmoid" not in command("suggest m.json" + half).err
+    assert "saturate" not in command("fit t.csv --target y --link identity --max-degree 1").out

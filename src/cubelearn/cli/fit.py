@@ -72,6 +72,7 @@ def fit(
     roles = {"sample_weight": weight_column, "errors": error_column, "groups": group}
     with working("Starting"):
         from cubelearn import store
+        from cubelearn.cli.hints import hints
         from cubelearn.cli.reading import opened, spare_pandas
         from cubelearn.cluster import survey
         from cubelearn.fitting.holdout import fit_scored
@@ -101,7 +102,7 @@ def fit(
             name = estimator_name(model, chosen, str(table.target))
             fitted, scores, notes = fit_scored(learner, found, chosen.value)
             saved = store.Saved(name, learner.parameters(chosen.value), fitted, scores, table.reading)
-        note("\n".join(notes.lines()))
+        note("\n".join([*notes.lines(), *hints(notes.encoding, notes.target.name, kept)]))
         with ExitStack() as drafts:  # Neither output takes an earlier file's place until both are whole.
             if out is not None:
                 store.write(saved, drafts.enter_context(replacing(out)))

@@ -14,7 +14,16 @@ import cubelearn
 from cubelearn.cli.terminal import note, say
 from cubelearn.errors import InputError
 
-_COMMANDS = ("fit", "predict", "score", "show", "suggest", "solve", "threshold")
+# Each with a line short enough for an 80-column terminal.
+_COMMANDS = {
+    "fit": "Learn a model of one column, score it and print it.",
+    "predict": "Predict every row of a table.",
+    "score": "Score a saved model on a table that has its target.",
+    "show": "Print a saved model, export it as code, or write its report.",
+    "suggest": "Propose the best inputs that have not been tried.",
+    "solve": "Find ±1 weights that meet a system of inequalities.",
+    "threshold": "Show how many random examples one-bit weights can satisfy.",
+}
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -23,8 +32,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _name in _COMMANDS:
-    app.command(_name)(getattr(import_module(f"cubelearn.cli.{_name}"), _name))
+for _name, _line in _COMMANDS.items():
+    app.command(_name, short_help=_line)(getattr(import_module(f"cubelearn.cli.{_name}"), _name))
 
 
 def _version(asked: bool) -> None:

@@ -16,15 +16,14 @@ log = logging.getLogger(__name__)
 
 def note_reading(table: "FileTable") -> None:
     """Say what was read."""
-    note(
-        "\n".join(
-            [f"Read {table.rows:,} row{'s' * (table.rows != 1)} from {table.label} ({table.form}).", *table.notes]
-        )
-    )
+    from cubelearn.tables.phrases import counted
+
+    note("\n".join([f"Read {counted(table.rows, 'row')} from {table.label} ({table.form}).", *table.notes]))
 
 
 def account(model: Any, scores: "Scores | None", limit: int | None, **view: Any) -> str:
     """The task, the scores and the model, for a person."""
+    from cubelearn.models.links import Censored, Sigmoid
     from cubelearn.tables.files.words import listed
 
     target = model.target
@@ -34,6 +33,8 @@ def account(model: Any, scores: "Scores | None", limit: int | None, **view: Any)
         classes = listed([str(label) for label in target.classes])
         task = f"Task: classification. The target {target.name} has {len(target.classes)} classes: {classes}."
     scored = scores or "There is no held-out score: the table was too small, or the model is from Python."
+    if scores and isinstance(getattr(model, "link", None), Sigmoid | Censored):
+        scored = f"{scored}\n  The baseline does not saturate, so the gap is the link's as well as the interactions'."
     return f"{task}\n\n{scored}\n\n{model.summary(limit, **view)}"
 
 

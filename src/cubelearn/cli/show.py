@@ -16,6 +16,12 @@ def show(
     everything: Annotated[bool, typer.Option("--all", help="Print every term or rule.")] = False,
     reference: options.Reference = None,
     sql: Annotated[bool, typer.Option("--sql", help="list, tree, rules: print the model as SQL.")] = False,
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --sql: the table to read.  [default: data]")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="With --sql: select these columns too, such as a key.")
+    ] = None,
     python: Annotated[bool, typer.Option("--python", help="list, tree, rules: print it as Python.")] = False,
     json: options.Json = False,
     report: options.Report = None,
@@ -26,6 +32,8 @@ def show(
     """
     if sql + python + json > 1:
         raise InputError("Choose one of --sql, --python and --json.")
+    if (table or keep) and not sql:
+        raise InputError("--table and --keep apply only to --sql.")
     options.check_outputs([report], [model])
     with working("Reading the model"):
         from cubelearn import store
@@ -43,8 +51,17 @@ def show(
         view = {} if row is None else {"reference": saved.model.encoding.transform(row).to_rows()[0]}
         if report is not None:
             results.write_report(saved.model, saved.scores, report, **view)
-    if sql or python:
-        say_code(saved.model.to_sql() if sql else saved.model.to_python())
+    if sql:
+        say_code(
+            saved.model.to_sql(table or "data", [name.strip() for names in keep or () for name in names.split(",")])
+        )
+        if any(condition.column.numeric for conditions in saved.model.conditions for condition in conditions):
+            note(
+                "The table must store numbers as numbers, and gaps as NULL. A bare .import in sqlite3 stores text, "
+                "on which the query gives wrong answers and no error."
+            )
+    elif python:
+        say_code(saved.model.to_python())
     elif json:
         say_json(results.description(saved, limit, **view))
     else:

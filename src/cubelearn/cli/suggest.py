@@ -73,7 +73,8 @@ def suggest(
         say_json({**table.attrs, "suggestions": _plain(table).to_dict("records")})
     else:
         write_table([list(_plain(table).items())], out, len(table))
-    note(_remarks(table, top, lowest, _sought(saved.model.target, label), max_changes is None))
+    free = not (freeze or familiar or exclude)
+    note(_remarks(table, top, lowest, _sought(saved.model.target, label), max_changes is None, free))
     if out is not None:
         note(f"Wrote the suggestions to {out}.")
 
@@ -136,7 +137,7 @@ def _sought(target: Any, label: str | None) -> str:
     return f"probability of {target.name} = {label or target.classes[1]}" if target.classes else target.name
 
 
-def _remarks(table: Any, wanted: int, lowest: bool, target: str, default_limit: bool) -> str:
+def _remarks(table: Any, wanted: int, lowest: bool, target: str, default_limit: bool, free: bool) -> str:
     exact, limit, cautions = table.attrs["exact"], table.attrs["max_changes"], int((table.iloc[:, -1] != "").sum())
     within = "" if limit is None else f" within {limit} change{'s' * (limit != 1)} of the reference"
     lines = [
@@ -149,7 +150,9 @@ def _remarks(table: Any, wanted: int, lowest: bool, target: str, default_limit: 
     ]
     if limit is not None and default_limit:
         lines.append("That limit follows the training rows. Set another with --max-changes.")
-    if table.empty:
+    if table.empty and exact and limit is None and free:
+        lines.append("There are none: the training rows hold every possible input.")
+    elif table.empty:
         lines.append(f"No unseen input {'meets' if exact else 'was found that meets'} the conditions.")
     elif len(table) < wanted:
         lines.append(f"Only {len(table):,} {'meet' if exact else 'were found that meet'} the conditions.")

@@ -83,5 +83,5 @@ class Scores(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
             lines.append(f"  {who:{len(self.baseline_name) + 2}}{figures}")
         if self.rows < _FEW_ROWS and (margin := self.margin) is not None and margin >= 0.0005:
             name, text = ("R²", f"{margin:.3f}") if self.metric == "R²" else ("accuracy", f"{margin:.1%}")
-            lines.append(f"  With so few rows, the model's {name} is known to about ±{text}.")
+            lines.append(f"  From these rows, the model's {name} is known to about ±{text}.")
         return "\n".join(lines)

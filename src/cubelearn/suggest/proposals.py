@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cubelearn.bits import BitMatrix
 from cubelearn.checks import whole
 from cubelearn.errors import InputError
 from cubelearn.models.effects import EffectModel
+from cubelearn.models.links import Sigmoid
 from cubelearn.models.scatter import normal_quantile
 from cubelearn.suggest.goal import Goal
 from cubelearn.suggest.novelty import Novelty
@@ -23,6 +25,8 @@ from cubelearn.suggest.table import table_of
 logger = logging.getLogger(__name__)
 
 MOST_SUGGESTIONS = 10_000
+# Past this input, a sigmoid is within a thousandth of its end.
+_SATURATED = 7
 
 
 def suggest(
@@ -57,17 +61,22 @@ def suggest(
             Search(shortlist).run()
         if len(shortlist.states) == n:
             break
-    _warn(model, novelty)
+    _warn(model, novelty, shortlist.region.bits(shortlist.states))
     table = table_of(shortlist, given, held, level)
     table.attrs.update(exact=exact, max_changes=limit if limit < len(region.choices) else None)
     return table
 
 
-def _warn(model: EffectModel, novelty: Novelty) -> None:
+def _warn(model: EffectModel, novelty: Novelty, bits: BitMatrix) -> None:
     if not novelty.coverage.marks.size:
         logger.warning("The training inputs were too many to record. To be sure that none is suggested, exclude them.")
     if all(len(part.terms) == 1 for part in model.sums):
         logger.warning("The model found no effects, so all inputs tie and these are merely the nearest unseen ones.")
+    elif isinstance(model.link, Sigmoid) and bits.rows and np.abs(model.linear(bits)).min() > _SATURATED:
+        logger.warning(
+            "These all lie at an end of the sigmoid, where the rows measure little. They are ranked by the largest "
+            "effects, which may rest on a few rows: check each change in the data before you rely on it."
+        )
 
 
 def _region(novelty: Novelty, given: Mapping[str, Any], frozen: list[str], held: Mapping[str, Any]) -> Region:
