@@ -13,7 +13,8 @@ from cubelearn.tables import Column, Encoding
 from cubelearn.tables.columns import EPOCH
 from cubelearn.tables.files import Request, open_table
 from cubelearn.tables.files.verdict import read_settings
-from cubelearn.tables.files.words import listed, match_names, name_hint, quoted
+from cubelearn.tables.files.words import match_names, name_hint
+from cubelearn.tables.phrases import listed, quoted
 
 BASE = "base"
 

@@ -24,7 +24,7 @@ def note_reading(table: "FileTable") -> None:
 def account(model: Any, scores: "Scores | None", limit: int | None, **view: Any) -> str:
     """The task, the scores and the model, for a person."""
     from cubelearn.models.links import Censored, Sigmoid
-    from cubelearn.tables.files.words import listed
+    from cubelearn.tables.phrases import listed
 
     target = model.target
     if target.classes is None:

@@ -13,7 +13,7 @@ from cubelearn.models.basis import Basis
 from cubelearn.models.effects import EffectModel
 from cubelearn.models.links import Sigmoid
 from cubelearn.models.scatter import normal_quantile
-from cubelearn.tables.files.words import listed
+from cubelearn.tables.phrases import listed
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ from cubelearn.models.choices import Choices
 from cubelearn.models.effects import EffectModel
 from cubelearn.suggest.novelty import Novelty
 from cubelearn.tables import Column, Encoding
-from cubelearn.tables.files.words import listed, name_hint, quoted
+from cubelearn.tables.files.words import name_hint
 from cubelearn.tables.inputs import as_table
 from cubelearn.tables.mutations import parse_mutations
+from cubelearn.tables.phrases import listed, quoted
 
 
 def names_of(encoding: Encoding, keys: Iterable[Any]) -> list[str]:

@@ -14,7 +14,7 @@ from cubelearn.errors import InputError
 from cubelearn.tables.batch import Batch
 from cubelearn.tables.inputs import as_table, batches, rereadable, row_count
 from cubelearn.tables.limits import MAX_NUMBER
-from cubelearn.tables.phrases import first_few
+from cubelearn.tables.phrases import listed
 from cubelearn.tables.values import BadValue, Labels, Numbers, Values, read_values
 
 _ROLES = ("y", "sample_weight", "errors", "groups")
@@ -92,7 +92,7 @@ class Feed:
                 if name not in names:
                     raise InputError(
                         f"There is no column named {name!r}, which was given as {role}. "
-                        f"The columns are {first_few([f'{other!r:.60}' for other in names], 30)}."
+                        f"The columns are {listed(names, 20)}."
                     )
                 given[role] = batch.values(names.index(name))
             batch = batch.take([index for index, name in enumerate(names) if name not in self.names.values()])

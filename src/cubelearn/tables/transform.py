@@ -15,7 +15,7 @@ from cubelearn.tables.batch import ArrayBatch, Batch, set_bits
 from cubelearn.tables.columns import Column, Expansion
 from cubelearn.tables.comparisons import Comparisons, comparable, is_native
 from cubelearn.tables.mutations import pack_mutations
-from cubelearn.tables.phrases import first_few
+from cubelearn.tables.phrases import listed
 from cubelearn.tables.sequences import site_labels
 from cubelearn.tables.values import Labels, Values
 
@@ -111,8 +111,8 @@ class Packer:
             if not absent and (self.named or not batch.header.named or set(self.inputs) <= found.keys()):
                 return np.array([found[self.inputs[place]] for place in self.places], np.intp)
             if self.named and batch.header.named:
-                listed = first_few([repr(name) for name in absent], 5)
-                raise InputError(f"The table lacks the column{'s' * (len(absent) > 1)} {listed}, which the model uses.")
+                noun = "columns" if absent[1:] else "column"
+                raise InputError(f"The table lacks the {noun} {listed(absent, 5)}, which the model uses.")
         if batch.shape[1] != len(self.inputs):
             raise InputError(
                 f"X has {batch.shape[1]} features, but {owner} is expecting {len(self.inputs)} features as input."

@@ -8,7 +8,8 @@ from itertools import zip_longest
 from cubelearn.errors import InputError
 from cubelearn.tables.files.dialect import DELIMITERS, Dialect, Record, check_width, usual_width
 from cubelearn.tables.files.forms import form_of
-from cubelearn.tables.files.words import clean, name_key, quoted
+from cubelearn.tables.files.words import clean, name_key
+from cubelearn.tables.phrases import quoted
 
 _EVIDENCE_ROWS = 30
 _EVIDENCE_COLUMNS = 300

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from cubelearn.errors import InputError
 from cubelearn.tables.files.pieces import File
 from cubelearn.tables.files.request import Request
-from cubelearn.tables.files.words import listed, match_names, name_hint, quoted
+from cubelearn.tables.files.words import match_names, name_hint
+from cubelearn.tables.phrases import listed, quoted
 
 
 def find_names(given: Sequence[str], file: File) -> list[str]:

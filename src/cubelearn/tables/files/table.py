@@ -26,8 +26,7 @@ from cubelearn.tables.files.selection import chosen_names, expected_positions, f
 from cubelearn.tables.files.spelling import Reading, Spelling
 from cubelearn.tables.files.spool import Spool
 from cubelearn.tables.files.verdict import Judge, shown_marks
-from cubelearn.tables.files.words import listed, quoted
-from cubelearn.tables.phrases import counted
+from cubelearn.tables.phrases import counted, listed, quoted
 from cubelearn.tables.source import Source
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,8 @@ from cubelearn.tables.files.forms import Kind, form_of
 from cubelearn.tables.files.request import Expected, Request
 from cubelearn.tables.files.spelling import DateOrder, Mark, Spelling
 from cubelearn.tables.files.words import MISSING as MISSING_WORDS
-from cubelearn.tables.files.words import listed, quoted, real_values, spelling_groups
+from cubelearn.tables.files.words import real_values, spelling_groups
+from cubelearn.tables.phrases import listed, quoted
 
 _MANY = 12  # Up to this many distinct numbers could be codes.
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
-from cubelearn.tables.phrases import first_few
+from cubelearn.tables.phrases import listed
 
 # Both in lower case. The first mean missing in any column; the second only among numbers and dates.
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "#na", "<na>", "n.a.", "nan", "-nan", "null", "\\n", "-", "--", "."})
@@ -106,16 +106,6 @@ def match_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, int]:
             if len(loose[key]) == claims[key] == 1:
                 found[name] = loose[key][0]
     return found
-
-
-def quoted(text: str) -> str:
-    """A cell or name for a message."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listed(texts: Sequence[str], most: int = 8) -> str:
-    """The first few, for a message."""
-    return first_few([quoted(text) for text in texts], most)
 
 
 def name_hint(name: str, names: Sequence[str]) -> str:

@@ -23,7 +23,8 @@ from cubelearn.tables.files.dialect import Dialect
 from cubelearn.tables.files.pieces import File
 from cubelearn.tables.files.request import Request
 from cubelearn.tables.files.spool import Spool
-from cubelearn.tables.files.words import clean, listed, match_names, name_key, quoted
+from cubelearn.tables.files.words import clean, match_names, name_key
+from cubelearn.tables.phrases import listed, quoted
 
 _REFERENCE = re.compile(rb"""\sr=["']([A-Za-z]+)([0-9]+)["'][^>/]*>(?!</)""")  # Of a cell that holds something.
 
