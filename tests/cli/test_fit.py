@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import cubelearn as cl
+from cubelearn.cli.learners import Model, Task, estimator_name, make_learner
 
 pytestmark = pytest.mark.usefixtures("files")
 
@@ -164,3 +165,13 @@ def test_commands_load_neither_scikit_learn_nor_pandas_and_print_the_same(comman
     )
     shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert shown.endswith("".join(command(line).out for line in lines[1:]))
+
+
+@pytest.mark.parametrize(
+    ("model", "target"),
+    [(model, "good") for model in Model] + [(model, "y") for model in ("spectrum", "tree", "rules")],
+)
+def test_the_command_and_the_estimator_have_the_same_defaults(model, target):
+    task = Task.regression if target == "y" else Task.classification
+    estimator = getattr(cl, estimator_name(Model(model), task, target))()
+    assert make_learner(Model(model), {}, 0, None).parameters(task.value) == estimator.get_params()
