@@ -227,3 +227,12 @@ def test_intervals_hold_about_what_they_claim():
         false += table.drop(list(SCREENED)).significant.sum()
     # Of 60 intervals, 3 ± 1.7 should miss. A fit's coverage varies by about 0.035, so the mean's by 0.01.
     assert sum(covered) >= 52 and abs(np.mean(inside) - 0.9) < 0.03 and false <= 3
+
+
+def test_a_sparse_target_stays_sparse_on_many_rows():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (30_000, 30))
+    signal = X[:, 0] + (X[:, 1] ^ X[:, 2]) + (X[:, 3] ^ X[:, 4] ^ X[:, 5])
+    model = fit(X, signal + rng.normal(0, 2, len(X)), "identity")
+    # Least squares on the four true terms has this error times a chi-squared of 4 degrees, which is under 19.
+    assert np.mean((model.predict(X) - signal) ** 2) < 19 * 2**2 / len(X)

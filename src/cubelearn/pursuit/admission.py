@@ -37,9 +37,9 @@ def significance(space: Space, room: int) -> float:
     return 2 * log(max(space.size, 2) * room) + 2
 
 
-def standing_out(space: Space, fit: Fit, nearly: bool = False) -> Bools:
-    """Say which of a fit's terms are significant, or nearly so."""
-    return fit.pool.explained > significance(space, room_for(fit.weight)) * (NEARLY if nearly else 1)
+def standing_out(space: Space, fit: Fit, part: float = 1.0) -> Bools:
+    """Say which of a fit's terms have this part of a significant squared z-score."""
+    return fit.pool.explained > significance(space, room_for(fit.weight)) * part
 
 
 def admit(space: Space, fit: Fit, candidates: Pool, room: int) -> Fit:

@@ -88,8 +88,12 @@ def _final_paths(
         return list(thread_map(lambda job: _refit(search, job[0], job[1], blend), jobs, n_jobs)), blend
     paths = [_grow_in_stages(search, likelihood, start, seed) for likelihood, start in jobs]
     found = verdict.signal or any(standing_out(search.space, path.full)[1:].any() for path in paths)
-    # How much the pilot gained from simpler fits says little about many more rows. A softmax still needs its gain.
-    return (paths if found else None), Blend(gain=blend.gain if len(paths) > 1 else 1.0)
+    # A pilot's need of the additive fit says little about many more rows, but a sparse target stays sparse.
+    sparse = 0.0 if search.space.lean else blend.mix[2]
+    if sparse:
+        paths = [search.path(path.full, path.full) for path in paths]
+    gain = blend.gain if len(paths) > 1 else 1.0  # A softmax still needs it.
+    return (paths if found else None), Blend((1 - sparse, 0.0, sparse), gain)
 
 
 def _refit(search: Search, likelihood: Likelihood, start: Path | None, blend: Blend) -> Path:

@@ -8,13 +8,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from cubelearn.bits import Block, Sample
-from cubelearn.pursuit.admission import standing_out
+from cubelearn.pursuit.admission import NEARLY, standing_out
 from cubelearn.pursuit.growth import pursue
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.pool import Fit
 from cubelearn.pursuit.singles import FEW_SINGLES, MOST_SINGLES, diffuse, leading, seed
 from cubelearn.pursuit.solver import improve, settle
 from cubelearn.pursuit.space import Space
+
+# On few rows a rough fit has not yet brought its noise down, so its terms look less significant than they will.
+_FEW_ROWS, _ROUGHLY = 1000, 0.5
 
 
 class Path(NamedTuple):
@@ -105,7 +108,7 @@ class Search:
     def path(self, additive: Fit, full: Fit) -> Path:
         """Complete a path, within the cap on terms."""
         full = self.capped(full)
-        strong = standing_out(self.space, full, nearly=True)
+        strong = standing_out(self.space, full, _ROUGHLY if self.rough and self.weight < _FEW_ROWS else NEARLY)
         strong[0] = True
         sparse = settle(self.sample, full.with_pool(full.pool[strong]), 3 if strong[1:].any() and not self.rough else 1)
         return Path(full, additive if self.max_terms is None else full, sparse)
