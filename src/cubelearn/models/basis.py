@@ -12,8 +12,8 @@ from cubelearn.bits.jit import kernel
 from cubelearn.models.readout import Readout
 from cubelearn.models.terms import degrees, multiplied, salts
 
-# Bits of conjunctions held at once while evaluating: they fit the second-level cache.
-_WORKING_BITS = 1 << 22
+# Conjunctions that are unpacked into numbers at once.
+_WORKING_CELLS = 1 << 18
 
 
 class Basis:
@@ -65,7 +65,7 @@ class Basis:
     def variances(self, bits: BitMatrix, root: Floats) -> Floats:
         """Give the variance of the sum in each row, when its coefficients have the covariance `root` · `root`ᵀ."""
         weights = self.weights(root)
-        parts = bits.chunks(_WORKING_BITS // 16 // len(self.subsets))
+        parts = bits.chunks(_WORKING_CELLS // len(self.subsets))
         return np.concatenate([((self.conjunctions(part).to_rows() @ weights) ** 2).sum(axis=1) for part in parts])
 
 

@@ -13,6 +13,8 @@ from cubelearn.pursuit.space import Space
 
 # With more of the variance unexplained, a rough search would find little but noise by going deeper or wider.
 _NOISY = 0.15
+# On more rows than this there are few folds, and the final fit may go on from one.
+FEW_ROUGH = 1000
 _FEW_ROWS = 300
 _MOST_ROUNDS = 12
 # With a larger pool each round takes about a second, and there are fewer.
@@ -21,7 +23,9 @@ _LARGE_POOL, _MOST_LARGE_ROUNDS = 1500, 2
 
 def pursue(sample: Sample[Block], space: Space, fit: Fit, rounds: int, scans: bool = True, rough: bool = False) -> Fit:
     """Grow a fit for some rounds, or fewer if it is to be `rough`, and on for as long as that pays."""
-    weight, room = fit.weight, room_for(fit.weight) // (2 if rough and _unexplained(fit) > _NOISY else 1)
+    weight, room = fit.weight, room_for(fit.weight)
+    if rough and weight < FEW_ROUGH and _unexplained(fit) > _NOISY:
+        room //= 2
     most = _MOST_LARGE_ROUNDS if len(fit.pool) > _LARGE_POOL and not space.lean else _MOST_ROUNDS
     # A scan is stronger once pairs are in. On few rows they would soak up a hidden triple, and only one that dominates
     # the target could stand out.

@@ -29,6 +29,7 @@ class Likelihood:
     noise: float = 1.0
 
     noisy: ClassVar[bool] = True  # Whether the noise is to be fitted.
+    convex: ClassVar[bool] = True  # Whether a row pulls however wrongly it is predicted.
     signal: ClassVar[float] = 1.0  # The variance of η to expect before any row is seen.
     largest: ClassVar[float] = np.inf  # The size past which an effect on η could change no prediction.
 
@@ -149,6 +150,7 @@ class Saturating(Gaussian):
     bounds: tuple[float, float]
     margin: float = 0.1
 
+    convex: ClassVar[bool] = False
     signal: ClassVar[float] = 16.0
     largest: ClassVar[float] = 8.0
 

@@ -9,15 +9,16 @@ from msgspec.structs import replace
 
 from cubelearn.bits import Block, Sample
 from cubelearn.pursuit.admission import NEARLY, standing_out
-from cubelearn.pursuit.growth import pursue
+from cubelearn.pursuit.growth import FEW_ROUGH, pursue
 from cubelearn.pursuit.likelihoods import Likelihood
 from cubelearn.pursuit.pool import Fit
 from cubelearn.pursuit.singles import FEW_SINGLES, MOST_SINGLES, diffuse, leading, seed
 from cubelearn.pursuit.solver import improve, settle
 from cubelearn.pursuit.space import Space
+from cubelearn.pursuit.strays import without_strays
 
 # On few rows a rough fit has not yet brought its noise down, so its terms look less significant than they will.
-_FEW_ROWS, _ROUGHLY = 1000, 0.5
+_ROUGHLY = 0.5
 
 
 class Path(NamedTuple):
@@ -108,10 +109,22 @@ class Search:
     def path(self, additive: Fit, full: Fit) -> Path:
         """Complete a path, within the cap on terms."""
         full = self.capped(full)
-        strong = standing_out(self.space, full, _ROUGHLY if self.rough and self.weight < _FEW_ROWS else NEARLY)
+        # Among groups, z-scores are too high already.
+        lenient = self.rough and self.weight < FEW_ROUGH and not self.sample.sum(_is_grouped)
+        strong = standing_out(self.space, full, _ROUGHLY if lenient else NEARLY)
         strong[0] = True
         sparse = settle(self.sample, full.with_pool(full.pool[strong]), 3 if strong[1:].any() and not self.rough else 1)
         return Path(full, additive if self.max_terms is None else full, sparse)
+
+    def checked(self, path: Path) -> Path:
+        """Leave out the effects that rest on stray rows, and refit the others. The same fit may fill several places."""
+        if path.full.likelihood.convex:
+            return path
+        fits = {id(fit): fit for fit in path}
+        for key, fit in fits.items():
+            if (trusted := without_strays(self.sample, self.space, fit)) is not fit:
+                fits[key] = settle(self.sample, trusted, 2)
+        return Path(*(fits[id(fit)] for fit in path))
 
     def capped(self, fit: Fit) -> Fit:
         """Drop the terms whose loss the others make up for best, a few at a time, and refit."""
@@ -126,6 +139,10 @@ class Search:
 
 def _weight(block: Block) -> float:
     return float(block.rows if block.weight is None else block.weight.sum())
+
+
+def _is_grouped(block: Block) -> int:
+    return int(block.group is not None)
 
 
 def _target_totals(block: Block, likelihood: Likelihood) -> tuple[float, float, float]:
