@@ -15,11 +15,10 @@ from cubelearn.pursuit.pool import Fit
 from cubelearn.pursuit.predictor import Predictor
 from cubelearn.pursuit.space import Space
 
-# Words of popcount that a scan may spend, if no residual were small. Rows are thinned to fit, but not below the least.
+# Words of popcount that a scan may spend, if no residual were small. Rows are thinned to fit, down to the least.
+# Fewer rows allow no more terms, since scoring a term then costs more than counting it.
 _WORK = {2: 4e10, 3: 8e8}
 _LEAST_ROWS = 2000
-# Turning a count into a score costs as much as so many words.
-_SCORING = 48
 _TILE = 512
 _MOST_REPEATS = 5
 _MOST_FOUND = 64
@@ -29,8 +28,8 @@ def scan(sample: Sample[Block], space: Space, fit: Fit, degree: int) -> tuple[In
     """Give the terms of degree 2 or 3 that are significant among all of that degree, with their squared z-scores."""
     variables = _representatives(space, fit.weight, degree)
     count = comb(len(variables), degree)
-    rows = int(64 * (_WORK[degree] / max(count, 1) - _SCORING))
-    if not count or degree > space.max_degree or rows < min(_LEAST_ROWS, sample.rows):
+    rows = int(64 * _WORK[degree] / max(count, 1))
+    if not count or degree > space.max_degree or rows < _LEAST_ROWS:
         return np.empty((0, degree), np.int32), np.empty(0)
     thinned = sample.thin(min(rows, 1 << 20))
     found = thinned.sum(_scan, fit.predictor, variables, degree, getattr(sample, "n_jobs", 1))
