@@ -33,12 +33,6 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
     return result, time.perf_counter() - start
 
 
-def best_time(call: Callable[[], Any], repeats: int = 3) -> float:
-    """Give the fastest of some calls, after one that warms up."""
-    call()
-    return min(timed(call)[1] for _ in range(repeats))
-
-
 def peak_memory(call: Callable[[], Any]) -> tuple[Any, float, float]:
     """Give a call's result, its seconds, and the most megabytes that it added to the resident set (NaN off Linux).
 
