@@ -47,7 +47,7 @@ def _common(a: BitMatrix, b: BitMatrix, values: Floats) -> list[float]:
     pairs = share * a.columns * b.columns
     if a.rows * pairs < 10 * _CALL:
         return []
-    ones_a, ones_b = (float(np.bitwise_count(bits.words).sum()) / a.rows for bits in (a, b))
+    ones_a, ones_b = (float(bits.counts().sum()) / a.rows for bits in (a, b))
     listed = 1.3 * share * ones_a * ones_b + 8 * (ones_a + ones_b)
     distinct, rows = np.unique(values, return_counts=True)
     counted = pairs * (rows / 80 + 8) + _SELECT * share * (a.words.size + b.words.size) + _CALL

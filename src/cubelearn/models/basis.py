@@ -50,17 +50,13 @@ class Basis:
         """Turn values or sums of the conjunctions, along the first axis, into those of the products."""
         return _multiply(self._owners, self._places, self._factors, sums, self.size)
 
-    def values(self, bits: BitMatrix, weights: Floats) -> Floats:
-        """Evaluate sums, rows by sums, given each one's `weights` as a row."""
-        return self.readout(weights)(bits)
-
-    def readout(self, weights: Floats) -> Readout:
-        """Lay out sums, given each one's `weights` as a row."""
-        return Readout(self.subsets, self._values, [(slice(0, len(self.subsets)), row) for row in weights])
+    def readout(self, coefficients: Floats) -> Readout:
+        """Lay out one sum of the products."""
+        return Readout(self.subsets, self._values, [(slice(0, len(self.subsets)), self.weights(coefficients))])
 
     def sum(self, bits: BitMatrix, coefficients: Floats) -> Floats:
         """Evaluate one sum of the products."""
-        return self.values(bits, self.weights(coefficients)[None])[:, 0]
+        return self.readout(coefficients)(bits)[:, 0]
 
     def variances(self, bits: BitMatrix, root: Floats) -> Floats:
         """Give the variance of the sum in each row, when its coefficients have the covariance `root` · `root`ᵀ."""

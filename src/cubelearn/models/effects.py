@@ -124,7 +124,7 @@ class EffectModel(Struct, frozen=True, eq=False, dict=True, tag="effects", forbi
     @cached_property
     def _readout(self) -> Readout:
         pairs = zip(self._bases, self.sums, strict=True)
-        return Readout.joined([basis.readout(basis.weights(part.coefficients)[None]) for basis, part in pairs])
+        return Readout.joined([basis.readout(part.coefficients) for basis, part in pairs])
 
     def _joined(self, frames: list[Any]) -> Any:
         if len(frames) == 1:

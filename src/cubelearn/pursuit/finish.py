@@ -23,7 +23,7 @@ _SHARE_ROWS = 250_000
 
 def centred_sum(search: Search, path: Path, blend: Blend, clustering: Clustering | None) -> CentredSum:
     """Blend a path's fits, leave out what is negligible, and put the rest in the link's own units."""
-    fits = [fit for fit, weight in zip(path, blend.mix, strict=True) if weight]
+    fits = [search.checked(fit) for fit, weight in zip(path, blend.mix, strict=True) if weight]
     weights = [weight for weight in blend.mix if weight]
     terms, places = unique_terms(stack_terms(*(fit.pool.terms for fit in fits)))
     parts = np.split(places, np.cumsum([len(fit.pool) for fit in fits])[:-1])
@@ -32,7 +32,8 @@ def centred_sum(search: Search, path: Path, blend: Blend, clustering: Clustering
         coefficients[rows] += blend.gain * weight * fit.pool.coefficients
         information[rows] = np.maximum(information[rows], fit.pool.information)
     # One fit gives the uncertainty. A term that it lacks is as uncertain as it is large.
-    leader, rows = path[blend.leader], parts[np.count_nonzero(blend.mix[: blend.leader])]
+    place = np.count_nonzero(blend.mix[: blend.leader])
+    leader, rows = fits[place], parts[place]
     missing = np.setdiff1d(np.arange(len(terms)), rows)
     root = np.zeros((len(terms), len(terms)))
     root[rows, : len(rows)] = leader.root

@@ -59,7 +59,6 @@ def learn_spectrum(
         if paths is None:
             constant = replace(search, space=replace(space, max_degree=0))
             paths = [Path(*[constant.start(likelihood)] * 3) for likelihood in verdict.plain.likelihoods]
-        paths = [search.checked(path) for path in paths]
         sums = tuple(centred_sum(search, path, blend, verdict.clustering) for path in paths)
         if classes > 2:
             sums = matched_to_frequencies(pilot, sums, space.centres)

@@ -116,15 +116,10 @@ class Search:
         sparse = settle(self.sample, full.with_pool(full.pool[strong]), 3 if strong[1:].any() and not self.rough else 1)
         return Path(full, additive if self.max_terms is None else full, sparse)
 
-    def checked(self, path: Path) -> Path:
-        """Leave out the effects that rest on stray rows, and refit the others. The same fit may fill several places."""
-        if path.full.likelihood.convex:
-            return path
-        fits = {id(fit): fit for fit in path}
-        for key, fit in fits.items():
-            if (trusted := without_strays(self.sample, self.space, fit)) is not fit:
-                fits[key] = settle(self.sample, trusted, 2)
-        return Path(*(fits[id(fit)] for fit in path))
+    def checked(self, fit: Fit) -> Fit:
+        """Leave out the effects that rest on stray rows, and refit the others."""
+        trusted = fit if fit.likelihood.convex else without_strays(self.sample, self.space, fit)
+        return fit if trusted is fit else settle(self.sample, trusted, 2)
 
     def capped(self, fit: Fit) -> Fit:
         """Drop the terms whose loss the others make up for best, a few at a time, and refit."""

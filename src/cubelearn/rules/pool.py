@@ -14,7 +14,6 @@ import numpy as np
 
 from cubelearn.arrays import Floats, Ints, Words
 from cubelearn.bits import BitMatrix, Block
-from cubelearn.bits.columns import conjoin
 from cubelearn.bits.packing import all_rows
 from cubelearn.models.conjunctions import Conjunction, Literal, padded
 from cubelearn.rules.histograms import Bundles, Ledger
@@ -140,9 +139,8 @@ class Rows:
 
     def masks(self, rules: Sequence[Rule]) -> BitMatrix:
         """Give a column for each rule, set in the rows that satisfy it."""
-        literals, words = padded(rules), np.empty((len(rules), len(self.everything)), np.uint64)
-        conjoin(self.tests.words, literals >> 1, (literals & 1).astype(bool), self.everything, words)
-        return BitMatrix(words, self.block.rows)
+        literals = padded(rules)
+        return self.tests.conjunctions(literals >> 1, literals & 1)
 
 
 @lru_cache(4096)
